@@ -1,11 +1,21 @@
 # GRADLE_FLAGS reaches every Gradle run, as in `make test GRADLE_FLAGS=-PicebergVersion=1.11.0`.
 GRADLE = scripts/gradle --no-daemon --console=plain $(GRADLE_FLAGS)
 
-.PHONY: jars test lint lint-rust format clean
+# docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS and JVM_FLAGS.
+SPARK = 4.1
+LINE = Spark$(subst .,,$(SPARK))
+RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'
+OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
+
+.PHONY: jars demo test lint lint-rust format bench bench-kernels bench-reader bench-statements clean
 .NOTPARALLEL:
 
 jars:
 	$(GRADLE) assemble
+
+demo:
+	$(GRADLE) jar$(LINE)
+	$(RUN) demo$(LINE) --args=' $(OPTIONS)'
 
 test: lint-rust
 	cargo test --workspace
@@ -21,6 +31,17 @@ lint-rust:
 format:
 	cargo fmt --all
 	$(GRADLE) format
+
+bench: bench-kernels bench-reader bench-statements
+
+bench-kernels:
+	cargo bench -p serac-benches
+
+bench-reader:
+	$(RUN) jmh$(LINE) --args='-foe true $(SCALE:%=-p scale=%) $(JMH_ARGS)'
+
+bench-statements:
+	$(RUN) bench$(LINE) --args=' $(OPTIONS)'
 
 clean:
 	cargo clean

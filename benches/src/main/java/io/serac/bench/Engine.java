@@ -1,0 +1,24 @@
+package io.serac.bench;
+
+import org.apache.spark.sql.SparkSession;
+
+/** The two sides of every comparison. */
+public enum Engine {
+  STOCK,
+  SERAC;
+
+  /** Makes this engine run the session's next statements. */
+  void select(SparkSession spark) {
+    spark.conf().set("spark.serac.enabled", this == SERAC);
+    spark.conf().set("spark.serac.strict", this == SERAC);
+  }
+
+  /** Fails unless this engine read every split, going by the values of Serac's two metrics. */
+  void requireRan(String what, long seracSplits, long seracStockSplits) {
+    if ((seracSplits > 0) != (this == SERAC) || seracStockSplits > 0) {
+      throw new IllegalStateException(
+          "%s should have run on %s, but Serac read %d splits and handed %d back"
+              .formatted(what, this, seracSplits, seracStockSplits));
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package io.serac.bench;
+
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/** The timed runs of one workload. Ratios are taken within a pair, where drift affects both. */
+record Pairs(List<Pair> pairs) {
+  /** A run on stock and the run on Serac that followed it. */
+  record Pair(Timing stock, Timing serac) {
+    double speedUp() {
+      return stock.seconds() / serac.seconds();
+    }
+  }
+
+  double speedUp() {
+    return median(Pair::speedUp);
+  }
+
+  DoubleSummaryStatistics spread() {
+    return pairs.stream().mapToDouble(Pair::speedUp).summaryStatistics();
+  }
+
+  Timing stock() {
+    return new Timing(median(p -> p.stock().seconds()), median(p -> p.stock().cpuSeconds()));
+  }
+
+  Timing serac() {
+    return new Timing(median(p -> p.serac().seconds()), median(p -> p.serac().cpuSeconds()));
+  }
+
+  private double median(ToDoubleFunction<Pair> measure) {
+    double[] sorted = pairs.stream().mapToDouble(measure).sorted().toArray();
+    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+  }
+}

@@ -1,0 +1,31 @@
+package io.serac.bench;
+
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+
+/** A SELECT whose rows are produced and thrown away. */
+record Query(String name, BenchTable table, String sql) implements Workload {
+  static Query select(String name, BenchTable table, String columns) {
+    return new Query(name, table, "SELECT " + columns + " FROM " + table);
+  }
+
+  /** The least that a statement on this table can cost. */
+  static Query trivial(BenchTable table) {
+    Query tax = select("trivial", table, table == BenchTable.NESTED ? "prices.l_tax" : "l_tax");
+    return new Query(tax.name + " on " + table, table, tax.sql + " LIMIT 1");
+  }
+
+  Query where(String condition) {
+    return new Query(name, table, sql + " WHERE " + condition);
+  }
+
+  @Override
+  public void run(SparkSession spark) {
+    spark.sql(sql).write().format("noop").mode(SaveMode.Append).save();
+  }
+
+  @Override
+  public Checksum answer(SparkSession spark) {
+    return Checksum.of(spark.sql(sql));
+  }
+}

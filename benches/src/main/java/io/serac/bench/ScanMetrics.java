@@ -1,0 +1,79 @@
+package io.serac.bench;
+
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeoutException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.util.QueryExecutionListener;
+import scala.Option;
+import scala.collection.Iterator;
+
+/** The SQL metrics of the scans that a session has run since the last {@link #reset}. */
+final class ScanMetrics implements QueryExecutionListener {
+  private final SparkSession spark;
+  private final List<BatchScanExec> scans = new CopyOnWriteArrayList<>();
+
+  private ScanMetrics(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  static ScanMetrics listenTo(SparkSession spark) {
+    ScanMetrics metrics = new ScanMetrics(spark);
+    spark.listenerManager().register(metrics);
+    return metrics;
+  }
+
+  void reset() {
+    awaitEvents();
+    scans.clear();
+  }
+
+  /** The metric's sum over the scans that have it. */
+  long total(String name) {
+    awaitEvents();
+    return scans.stream()
+        .map(scan -> scan.metrics().get(name))
+        .filter(Option::isDefined)
+        .map(Option::get)
+        .mapToLong(SQLMetric::value)
+        .sum();
+  }
+
+  @Override
+  public void onSuccess(String action, QueryExecution execution, long nanos) {
+    collect(execution.executedPlan());
+  }
+
+  @Override
+  public void onFailure(String action, QueryExecution execution, Exception cause) {
+    // The thread that ran the statement gets the exception.
+  }
+
+  private void collect(SparkPlan plan) {
+    if (plan instanceof BatchScanExec scan) {
+      scans.add(scan);
+    } else if (plan instanceof AdaptiveSparkPlanExec adaptive) {
+      collect(adaptive.executedPlan());
+    } else if (plan instanceof QueryStageExec stage) {
+      collect(stage.plan());
+    } else {
+      for (Iterator<SparkPlan> children = plan.children().iterator(); children.hasNext(); ) {
+        collect(children.next());
+      }
+    }
+  }
+
+  private void awaitEvents() {
+    try {
+      spark.sparkContext().listenerBus().waitUntilEmpty();
+    } catch (TimeoutException e) {
+      throw new IllegalStateException("Spark has not reported the last statement", e);
+    }
+  }
+}
