@@ -1,0 +1,172 @@
+//! Dropping fixed-width values by a mask.
+
+use bytemuck::Pod;
+
+use crate::Mask;
+use crate::mask::ones_of;
+
+/// A value of 4, 8 or 16 bytes.
+pub trait Lane: Pod {}
+
+impl Lane for u32 {}
+impl Lane for i32 {}
+impl Lane for i64 {}
+impl Lane for i128 {}
+
+/// Appends to `out` the values whose bit is set in `keep`.
+///
+/// ```
+/// use serac_kernels::{Mask, compress};
+///
+/// let mut out = Vec::new();
+/// compress(&[7, 8, 9], &Mask::from_iter([true, false, true]), &mut out);
+/// assert_eq!(out, [7, 9]);
+/// ```
+pub fn compress<T: Lane>(values: &[T], keep: &Mask, out: &mut Vec<T>) {
+    compress_bytes(bytemuck::cast_slice(values), keep, out);
+}
+
+/// Like [`compress`], from values at any alignment, as they lie in a Parquet page.
+pub fn compress_bytes<T: Lane>(values: &[u8], keep: &Mask, out: &mut Vec<T>) {
+    assert_eq!(values.len(), keep.len() * size_of::<T>(), "one bit a value");
+    #[cfg(target_arch = "x86_64")]
+    if crate::cpu::has_avx2() {
+        // SAFETY: the features were just detected, and the lengths checked.
+        return unsafe { avx2::compress(values, keep, out) };
+    }
+    portable(values, keep, out);
+}
+
+fn portable<T: Lane>(values: &[u8], keep: &Mask, out: &mut Vec<T>) {
+    let width = size_of::<T>();
+    out.reserve(keep.count());
+    for (block, &word) in values.chunks(64 * width).zip(keep.words()) {
+        if word == u64::MAX {
+            out.extend(
+                block
+                    .chunks_exact(width)
+                    .map(bytemuck::pod_read_unaligned::<T>),
+            );
+        } else {
+            let value = |index| bytemuck::pod_read_unaligned::<T>(&block[index * width..][..width]);
+            out.extend(ones_of(word).map(value));
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use super::{Lane, Mask, ones_of};
+
+    /// With this few survivors among 64 values, picking them beats shuffling all.
+    const SPARSE: u32 = 6;
+
+    /// For each pattern of kept values in a vector, the 32-bit lanes to move to its front.
+    #[repr(align(32))]
+    struct Shuffles<const PATTERNS: usize>([[u32; 8]; PATTERNS]);
+
+    static OF_4_BYTES: Shuffles<256> = shuffles(1);
+    static OF_8_BYTES: Shuffles<16> = shuffles(2);
+    static OF_16_BYTES: Shuffles<4> = shuffles(4);
+
+    const fn shuffles<const PATTERNS: usize>(lanes_per_value: u32) -> Shuffles<PATTERNS> {
+        let mut table = [[0; 8]; PATTERNS];
+        let mut pattern = 0;
+        while pattern < PATTERNS {
+            let (mut from, mut to) = (0, 0);
+            while from < 8 {
+                if pattern >> (from / lanes_per_value) & 1 == 1 {
+                    table[pattern][to] = from;
+                    to += 1;
+                }
+                from += 1;
+            }
+            pattern += 1;
+        }
+        Shuffles(table)
+    }
+
+    /// # Safety
+    ///
+    /// `values` must hold exactly `keep.len()` values.
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub unsafe fn compress<T: Lane>(values: &[u8], keep: &Mask, out: &mut Vec<T>) {
+        let per_vector = 32 / size_of::<T>();
+        let shuffles: &[[u32; 8]] = match size_of::<T>() {
+            4 => &OF_4_BYTES.0,
+            8 => &OF_8_BYTES.0,
+            16 => &OF_16_BYTES.0,
+            _ => return super::portable(values, keep, out),
+        };
+        let count = keep.count();
+        out.reserve(count + per_vector);
+        let whole_words = keep.len() / 64;
+        let mut to = out.spare_capacity_mut().as_mut_ptr().cast::<T>();
+
+        for (index, &word) in keep.words().iter().enumerate() {
+            // SAFETY: a whole word has 64 values behind it, and the last word has one behind each
+            // set bit. `to` advances by one for each set bit, so it stays within `count`, and a
+            // store reaches at most the one vector further that was reserved.
+            unsafe {
+                let from = values.as_ptr().cast::<T>().add(index * 64);
+                if word == u64::MAX {
+                    std::ptr::copy_nonoverlapping(
+                        from.cast::<u8>(),
+                        to.cast(),
+                        64 * size_of::<T>(),
+                    );
+                    to = to.add(64);
+                } else if word.count_ones() <= SPARSE || index == whole_words {
+                    for bit in ones_of(word) {
+                        to.write(from.add(bit).read_unaligned());
+                        to = to.add(1);
+                    }
+                } else {
+                    for step in 0..64 / per_vector {
+                        let pattern = (word >> (step * per_vector)) as usize % shuffles.len();
+                        let order = _mm256_load_si256(shuffles[pattern].as_ptr().cast());
+                        let vector = _mm256_loadu_si256(from.add(step * per_vector).cast());
+                        _mm256_storeu_si256(to.cast(), _mm256_permutevar8x32_epi32(vector, order));
+                        to = to.add(pattern.count_ones() as usize);
+                    }
+                }
+            }
+        }
+        // SAFETY: one value was written for each set bit.
+        unsafe { out.set_len(out.len() + count) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Debug;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{flags, kept, mask, seeded};
+
+    fn check<T: Lane + Debug + PartialEq>(flags: &[bool], shift: usize, value: fn(usize) -> T) {
+        let values: Vec<T> = (1..=flags.len()).map(value).collect();
+        let unaligned = [&vec![0u8; shift][..], bytemuck::cast_slice(&values)].concat();
+        let expected = [vec![value(0)], kept(values, flags)].concat();
+        for kernel in [compress_bytes, portable] {
+            let mut out = vec![value(0)];
+            kernel(&unaligned[shift..], &mask(flags), &mut out);
+            assert_eq!(out, expected);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn twins_keep_exactly_the_selected_values(flags in flags(), shift in 0..16usize) {
+            check(&flags, shift, |n| (n as i32).wrapping_mul(0x0103_0507));
+            check(&flags, shift, |n| (n as i64) << 32 | (n as i64 + 7));
+            check(&flags, shift, |n| n as i128 * (1 << 96 | 3 << 64 | 5 << 32 | 7));
+        }
+    }
+}

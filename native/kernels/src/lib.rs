@@ -1,0 +1,52 @@
+//! The inner loops of a scan, behind safe functions.
+//!
+//! A kernel with hand-written AVX2 or BMI2 code has a portable twin. The choice is made at run
+//! time, and a property test holds the two together.
+
+mod bits;
+mod compress;
+mod cpu;
+mod mask;
+mod rearrange;
+mod strings;
+mod unpack;
+
+pub use compress::{Lane, compress, compress_bytes};
+pub use cpu::vectorized;
+pub use mask::Mask;
+pub use rearrange::{gather, spread};
+pub use strings::Strings;
+pub use unpack::unpack;
+
+#[cfg(test)]
+mod testing {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use crate::Mask;
+
+    pub fn seeded() -> ProptestConfig {
+        ProptestConfig {
+            rng_seed: RngSeed::Fixed(0x5e7ac),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        }
+    }
+
+    /// Stretches of every density, so that each path for a word is taken.
+    pub fn flags() -> impl Strategy<Value = Vec<bool>> {
+        let density = prop::sample::select(vec![0.0, 0.03, 0.5, 0.97, 1.0]);
+        let stretch =
+            density.prop_flat_map(|p| prop::collection::vec(prop::bool::weighted(p), 0..200));
+        prop::collection::vec(stretch, 0..5).prop_map(|stretches| stretches.concat())
+    }
+
+    pub fn mask(flags: &[bool]) -> Mask {
+        flags.iter().copied().collect()
+    }
+
+    pub fn kept<T>(values: impl IntoIterator<Item = T>, flags: &[bool]) -> Vec<T> {
+        let pairs = values.into_iter().zip(flags);
+        pairs.filter_map(|(v, keep)| keep.then_some(v)).collect()
+    }
+}
