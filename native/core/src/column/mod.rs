@@ -1,0 +1,167 @@
+//! Columns in Arrow's layouts.
+//!
+//! Arrow's own arrays are typed and validate on construction. A scan needs neither: its kernels
+//! go by width, and its strings need not be UTF-8.
+
+mod flat;
+mod leaf;
+
+use std::sync::Arc;
+
+pub use flat::Flat;
+pub(crate) use flat::compressed;
+pub(crate) use leaf::{Leaf, LeafValues};
+use serac_kernels::Mask;
+
+/// Some rows of some columns.
+#[derive(Debug)]
+pub struct Batch {
+    /// The number of rows, which holds even with no columns.
+    pub rows: usize,
+    /// The columns, each `rows` long.
+    pub columns: Vec<Column>,
+}
+
+/// The values of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// A value for each row, whether the row is null or not.
+    pub values: Values,
+    /// The rows that are not null, or `None` for all.
+    pub validity: Option<Mask>,
+}
+
+/// How a column holds its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Values {
+    /// This many nulls.
+    Null(usize),
+    /// Primitives, one after another.
+    Flat(Flat),
+    /// Primitives, by reference.
+    Dictionary {
+        /// An index into `entries` for each row.
+        keys: Vec<u32>,
+        /// The distinct values, shared by the batches of a column chunk.
+        entries: Arc<Flat>,
+    },
+    /// The same value in each row.
+    Constant {
+        /// The number of rows.
+        len: usize,
+        /// A column of one row, which is not null.
+        value: Arc<Column>,
+    },
+    /// Structs.
+    Struct {
+        /// The number of rows.
+        len: usize,
+        /// The fields, each `len` long.
+        fields: Vec<Column>,
+    },
+    /// Lists; or maps, as lists of structs of a key and a value.
+    List {
+        /// Where each row's elements start, and where the last row's end.
+        offsets: Vec<i64>,
+        /// The elements of all rows.
+        elements: Box<Column>,
+    },
+}
+
+impl From<Values> for Column {
+    fn from(values: Values) -> Self {
+        Self {
+            values,
+            validity: None,
+        }
+    }
+}
+
+impl From<Flat> for Column {
+    fn from(flat: Flat) -> Self {
+        Values::Flat(flat).into()
+    }
+}
+
+impl Column {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Values::Null(len) | Values::Constant { len, .. } | Values::Struct { len, .. } => *len,
+            Values::Flat(flat) => flat.len(),
+            Values::Dictionary { keys, .. } => keys.len(),
+            Values::List { offsets, .. } => offsets.len() - 1,
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bytes that this column alone holds.
+    pub fn memory(&self) -> usize {
+        let validity = self.validity.as_ref().map_or(0, |v| size_of_val(v.words()));
+        validity
+            + match &self.values {
+                Values::Null(_) | Values::Constant { .. } => 0,
+                Values::Flat(flat) => flat.memory(),
+                Values::Dictionary { keys, .. } => size_of_val(&keys[..]),
+                Values::Struct { fields, .. } => fields.iter().map(Self::memory).sum(),
+                Values::List { offsets, elements } => size_of_val(&offsets[..]) + elements.memory(),
+            }
+    }
+
+    /// The rows whose bit is set in `keep`.
+    pub fn compress(&self, keep: &Mask) -> Self {
+        let values = match &self.values {
+            Values::Null(_) => Values::Null(keep.count()),
+            Values::Flat(flat) => Values::Flat(flat.compress(keep)),
+            Values::Dictionary { keys, entries } => Values::Dictionary {
+                keys: compressed(keys, keep),
+                entries: Arc::clone(entries),
+            },
+            Values::Constant { value, .. } => Values::Constant {
+                len: keep.count(),
+                value: Arc::clone(value),
+            },
+            Values::Struct { fields, .. } => Values::Struct {
+                len: keep.count(),
+                fields: fields.iter().map(|field| field.compress(keep)).collect(),
+            },
+            Values::List { offsets, elements } => {
+                let mut kept_elements = Mask::filled(elements.len(), false);
+                let mut kept_offsets = vec![0];
+                let mut end = 0;
+                for row in keep.ones() {
+                    kept_elements.fill(offsets[row] as usize..offsets[row + 1] as usize, true);
+                    end += offsets[row + 1] - offsets[row];
+                    kept_offsets.push(end);
+                }
+                let elements = Box::new(elements.compress(&kept_elements));
+                Values::List {
+                    offsets: kept_offsets,
+                    elements,
+                }
+            }
+        };
+        Self {
+            values,
+            validity: self.validity.as_ref().map(|v| v.compress(keep)),
+        }
+    }
+
+    /// Looks up dictionaries of fixed-width values. A string is cheaper to leave where it is.
+    pub fn resolve_fixed_width_keys(&mut self) {
+        match &mut self.values {
+            Values::Dictionary { keys, entries } if !matches!(**entries, Flat::Bytes(_)) => {
+                self.values = Values::Flat(entries.gather(keys));
+            }
+            Values::Struct { fields, .. } => {
+                fields.iter_mut().for_each(Self::resolve_fixed_width_keys);
+            }
+            Values::List { elements, .. } => elements.resolve_fixed_width_keys(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Collects what one batch takes from a column chunk, over however many pages.
+
+use std::sync::Arc;
+
+use serac_kernels::{Mask, spread, vectorized};
+
+use super::Conversion;
+use crate::Result;
+use crate::column::{Column, Flat, Values};
+use crate::error::ensure;
+
+/// The definition and repetition level of each entry. An entry is a value, a null or an empty list.
+#[derive(Debug, Default)]
+pub struct Levels {
+    pub definition: Vec<u32>,
+    /// Empty outside lists.
+    pub repetition: Vec<u32>,
+}
+
+/// The wanted entries of one leaf column.
+pub struct Decoded {
+    /// Filled only where the shape of a nested column is wanted from this leaf.
+    pub levels: Levels,
+    /// The entries that have a value.
+    pub(super) present: Mask,
+    conversion: Conversion,
+    /// The values so far, in order: converted ones, then stored ones or keys.
+    converted: Option<Flat>,
+    stored: Flat,
+    keys: Vec<u32>,
+    dictionary: Option<Arc<Flat>>,
+}
+
+impl Decoded {
+    pub(super) fn new(conversion: Conversion) -> Self {
+        Self {
+            levels: Levels::default(),
+            present: Mask::default(),
+            conversion,
+            converted: None,
+            stored: conversion.layout.empty(),
+            keys: Vec::new(),
+            dictionary: None,
+        }
+    }
+
+    /// Where the values of a plain page go.
+    pub(super) fn stored(&mut self) -> Result<&mut Flat> {
+        if !self.keys.is_empty() {
+            self.flush()?;
+        }
+        Ok(&mut self.stored)
+    }
+
+    /// Where the keys of a dictionary-encoded page go.
+    pub(super) fn keys(&mut self, dictionary: &Arc<Flat>) -> Result<&mut Vec<u32>> {
+        if !self.stored.is_empty() {
+            self.flush()?;
+        }
+        self.dictionary
+            .get_or_insert_with(|| Arc::clone(dictionary));
+        Ok(&mut self.keys)
+    }
+
+    /// The column of the entries in `slots`, or of all. The others stand for empty or null lists.
+    pub fn take_column(&mut self, slots: Option<&Mask>) -> Result<Column> {
+        let present = std::mem::take(&mut self.present);
+        let count = present.count();
+        let validity = slots
+            .map(|slots| present.compress(slots))
+            .unwrap_or(present);
+        ensure!(
+            validity.count() == count,
+            "a value has levels that no field has"
+        );
+        let validity = Some(validity).filter(|validity| !validity.all());
+        let values = match (self.checked_dictionary()?, &self.converted) {
+            (Some(entries), None) => {
+                let keys = std::mem::take(&mut self.keys);
+                let keys = validity.as_ref().map(|v| spread(&keys, v)).unwrap_or(keys);
+                Values::Dictionary { keys, entries }
+            }
+            _ => {
+                let flat = self.take_values()?;
+                Values::Flat(match &validity {
+                    Some(validity) => flat.spread(validity),
+                    None => flat,
+                })
+            }
+        };
+        Ok(Column { values, validity })
+    }
+
+    /// The dictionary, if there are keys into it. Readers trust a key, so all are checked here.
+    fn checked_dictionary(&self) -> Result<Option<Arc<Flat>>> {
+        let Some(entries) = self.dictionary.as_ref().filter(|_| !self.keys.is_empty()) else {
+            return Ok(None);
+        };
+        let largest = vectorized(|| self.keys.iter().fold(0, |a, &b| a.max(b))) as usize;
+        let len = entries.len();
+        ensure!(
+            largest < len,
+            "a page has key {largest} into a dictionary of {len} values"
+        );
+        Ok(Some(Arc::clone(entries)))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.converted = Some(self.take_values()?);
+        Ok(())
+    }
+
+    fn take_values(&mut self) -> Result<Flat> {
+        let latest = match self.checked_dictionary()? {
+            Some(entries) => entries.gather(&std::mem::take(&mut self.keys)),
+            None => {
+                let empty = self.conversion.layout.empty();
+                self.conversion
+                    .apply(std::mem::replace(&mut self.stored, empty))?
+            }
+        };
+        match self.converted.take() {
+            Some(mut earlier) => earlier.append(&latest).map(|()| earlier),
+            None => Ok(latest),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Loads a data file's deletes, of every kind, as positions and key probes.
+
+mod cache;
+mod equality;
+mod position_file;
+mod vector;
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use cache::DeleteCache;
+use equality::EqualityDeletes;
+pub(crate) use equality::KeyColumns;
+use serde::Deserialize;
+use vector::VectorRef;
+pub use vector::decode_vector;
+
+use crate::file::{Deleted, Projection};
+use crate::io::FileRef;
+use crate::memory::{Holder, Reservation};
+use crate::positions::Positions;
+use crate::schema::Field;
+use crate::{Context, Result};
+
+/// All that the table lists as deleting rows of one data file.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Deletes {
+    vectors: Vec<VectorRef>,
+    position_files: Vec<DeleteFile>,
+    equality: Vec<EqualityDeletes>,
+}
+
+impl Deletes {
+    /// Adds to `fields` the key columns that they lack, and tells where each key is.
+    pub fn add_keys(&self, fields: &mut Vec<Field>) -> Result<Vec<KeyColumns>> {
+        self.equality
+            .iter()
+            .map(|deletes| KeyColumns::find_or_add(&deletes.key, fields))
+            .collect()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct DeleteFile {
+    file: FileRef,
+    rows: usize,
+}
+
+/// The part of a data file whose deletes are wanted.
+pub(crate) struct DataFile<'a> {
+    pub file: &'a FileRef,
+    pub split: Range<u64>,
+    pub projection: Projection<'a>,
+}
+
+/// Keeps loaded deletes in the cache and in the budget while they are in use.
+pub(crate) struct Held {
+    entries: Vec<Arc<dyn Any + Send + Sync>>,
+    reservation: Reservation,
+}
+
+impl Held {
+    fn account(&mut self, positions: &Positions) {
+        self.reservation
+            .resize(self.reservation.bytes() + positions.memory());
+    }
+}
+
+/// Loads the deletes of one data file.
+pub(crate) struct Loader<'a> {
+    context: &'a Context,
+    /// For reading delete files, which the scan's counts of bytes and pages leave out.
+    uncounted: Context,
+    cache: &'a Arc<DeleteCache>,
+    /// What the scan is known by in the cache. Nothing is shared between scans.
+    scope: &'a str,
+    held: Held,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(context: &'a Context, cache: &'a Arc<DeleteCache>, scope: &'a str) -> Self {
+        Self {
+            context,
+            uncounted: Context {
+                metrics: Arc::default(),
+                ..context.clone()
+            },
+            cache,
+            scope,
+            held: Held {
+                entries: Vec::new(),
+                reservation: context.budget.reservation(Holder::Task),
+            },
+        }
+    }
+
+    /// `keys` are what [`Deletes::add_keys`] gave for the fields of `data`.
+    pub fn load(
+        mut self,
+        deletes: &Deletes,
+        keys: &[KeyColumns],
+        data: &DataFile,
+    ) -> Result<(Deleted, Held)> {
+        let mut deleted = Deleted::default();
+        let mut own = Vec::new();
+        for vector in &deletes.vectors {
+            own.push(vector.read(&self.uncounted)?);
+        }
+        for file in &deletes.position_files {
+            deleted
+                .positions
+                .extend(self.position_file(file, &data.file.path)?);
+        }
+        for (equality, key) in deletes.equality.iter().zip(keys) {
+            match self.shared_probe(equality, key)? {
+                Some(probe) => deleted.probes.push(probe),
+                None => own.push(self.resolve_in_passes(equality, data)?),
+            }
+        }
+        for positions in own {
+            self.held.account(&positions);
+            deleted.positions.push(Arc::new(positions));
+        }
+        Ok((deleted, self.held))
+    }
+}

@@ -1,0 +1,64 @@
+//! Deletion vectors: a Roaring bitmap between its length and its checksum.
+
+use bytes::{Buf, Bytes};
+use serde::Deserialize;
+
+use crate::error::{ensure, in_file};
+use crate::io::{FileRef, InputFile};
+use crate::positions::Positions;
+use crate::{Context, Result};
+
+const MAGIC: [u8; 4] = [0xD1, 0xD3, 0x39, 0x64];
+/// The length before the bitmap and its magic, and the checksum after.
+const FRAME_BYTES: usize = 8;
+
+/// A deletion vector as a manifest lists it. The Puffin footer is not read: some writers omit it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct VectorRef {
+    file: FileRef,
+    offset: u64,
+    length: u32,
+    cardinality: u64,
+}
+
+impl VectorRef {
+    pub(super) fn read(&self, context: &Context) -> Result<Positions> {
+        in_file(&self.file.path, || {
+            let bytes = self.offset..self.offset.saturating_add(self.length.into());
+            let positions = decode_vector(InputFile::open(context, &self.file)?.read(bytes)?)?;
+            let (found, expected) = (positions.len(), self.cardinality);
+            ensure!(
+                found == expected,
+                "the deletion vector's cardinality is {found}, expected {expected}"
+            );
+            Ok(positions)
+        })
+    }
+}
+
+/// Checks and decodes one deletion vector blob.
+pub fn decode_vector(mut blob: Bytes) -> Result<Positions> {
+    let size = blob.len();
+    ensure!(
+        size >= FRAME_BYTES + MAGIC.len(),
+        "the deletion vector's length of {size} is too short"
+    );
+    let (found, expected) = (blob.get_u32() as usize, size - FRAME_BYTES);
+    ensure!(
+        found == expected,
+        "the deletion vector's length is {found}, expected {expected}"
+    );
+
+    let body = blob.split_to(expected);
+    let found = &body[..MAGIC.len()];
+    ensure!(
+        found == MAGIC,
+        "the deletion vector's magic is {found:02X?}, expected {MAGIC:02X?}"
+    );
+    let (found, expected) = (crc32fast::hash(&body), blob.get_u32());
+    ensure!(
+        found == expected,
+        "the deletion vector's CRC is {found:#010x}, expected {expected:#010x}"
+    );
+    Positions::deserialize(body.slice(MAGIC.len()..))
+}

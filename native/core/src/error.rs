@@ -1,0 +1,114 @@
+//! Errors, sorted by what the caller does about them.
+
+use std::any::Any;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use parquet::errors::ParquetError;
+
+/// The result of everything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// The input is valid, but not for Serac: leave it to the stock code.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A file breaks its format, or does not fit its table.
+    #[error("{0}")]
+    Corrupt(String),
+    /// The storage failed, with an error of its own.
+    #[error("{0}")]
+    Io(Box<dyn std::error::Error + Send + Sync>),
+    /// A fault in Serac.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+/// A fault, and the file that it was met in.
+#[derive(Debug)]
+pub struct Error {
+    /// What went wrong.
+    pub fault: Fault,
+    file: Option<String>,
+}
+
+impl Error {
+    /// Describes a caught panic.
+    pub fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        Fault::Internal(text.unwrap_or("a panic with no message").to_owned()).into()
+    }
+}
+
+/// Runs `work`, and names `path` in its error unless that names a file already. The Parquet crate
+/// panics on some damaged files, so a panic counts as an error.
+pub(crate) fn in_file<T>(path: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    let result = outcome.unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
+    result.map_err(|mut error| {
+        error.file.get_or_insert_with(|| path.to_owned());
+        error
+    })
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{file}: {}", self.fault),
+            None => self.fault.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self { fault, file: None }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Fault::Io(Box::new(error)).into()
+    }
+}
+
+impl From<ParquetError> for Error {
+    fn from(error: ParquetError) -> Self {
+        corrupt!("{error}")
+    }
+}
+
+macro_rules! corrupt {
+    ($($message:tt)*) => { $crate::Error::from($crate::Fault::Corrupt(format!($($message)*))) };
+}
+
+macro_rules! unsupported {
+    ($($message:tt)*) => { $crate::Error::from($crate::Fault::Unsupported(format!($($message)*))) };
+}
+
+macro_rules! internal {
+    ($($message:tt)*) => { $crate::Error::from($crate::Fault::Internal(format!($($message)*))) };
+}
+
+/// Returns a [`Fault::Corrupt`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err($crate::error::corrupt!($($message)*));
+        }
+    };
+}
+
+pub(crate) use {corrupt, ensure, internal, unsupported};
+
+/// Locks a mutex whose data is whole between any two statements, so a panic cannot spoil it.
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,288 @@
+//! Decides, once for each file, where each wanted field comes from.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parquet::schema::types::SchemaDescriptor;
+use serde::Deserialize;
+
+use super::stored_schema::{self, Level, Shape, StoredField};
+use crate::Result;
+use crate::column::{Column, Flat, Values};
+use crate::decode::Conversion;
+use crate::error::{corrupt, internal, unsupported};
+use crate::schema::{Field, FieldId, Literal, MappedField, Primitive, Type};
+
+/// A field whose values come from the table's metadata, wholly or where the file has nulls.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Generated {
+    /// One value, whatever the file stores.
+    Constant(Literal),
+    /// The row's position in the file.
+    Position,
+    /// Whether the row is deleted. Deleted rows are then kept.
+    Deleted,
+    /// The stored value, else this one plus the row's position.
+    RowId(i64),
+    /// The stored value, else `inherited`.
+    SequenceNumber {
+        inherited: i64,
+        /// No row's value is higher, if that is known.
+        at_most: Option<i64>,
+    },
+}
+
+/// The columns to read.
+#[derive(Clone, Copy)]
+pub struct Projection<'a> {
+    pub fields: &'a [Field],
+    pub generated: &'a [(FieldId, Generated)],
+    pub name_mapping: Option<&'a [MappedField]>,
+}
+
+impl<'a> Projection<'a> {
+    /// Fields that are read as they are stored.
+    pub fn of(fields: &'a [Field]) -> Self {
+        Self {
+            fields,
+            generated: &[],
+            name_mapping: None,
+        }
+    }
+
+    pub fn generated(&self, id: FieldId) -> Option<&'a Generated> {
+        self.generated
+            .iter()
+            .find_map(|(of, generated)| (*of == id).then_some(generated))
+    }
+
+    pub(super) fn plan(&self, schema: &SchemaDescriptor) -> Result<Vec<ColumnPlan>> {
+        let stored = stored_schema::fields(schema.root_schema(), self.name_mapping)?;
+        let by_id = index_by_id(&stored);
+        let plan_column = |field: &Field| {
+            let mut planner = Planner {
+                projection: self,
+                schema,
+                leaves: Vec::new(),
+            };
+            let node = planner.struct_field(field, by_id.get(&field.id).copied())?;
+            let fill = match self.generated(field.id) {
+                Some(Generated::Position) => Fill::PositionPlus(0),
+                Some(Generated::RowId(first)) => Fill::PositionPlus(*first),
+                Some(Generated::SequenceNumber { inherited, .. }) => Fill::Value(*inherited),
+                Some(Generated::Deleted) => Fill::Deleted,
+                Some(Generated::Constant(_)) | None => Fill::Nothing,
+            };
+            Ok(ColumnPlan {
+                node,
+                leaves: planner.leaves,
+                fill,
+            })
+        };
+        self.fields.iter().map(plan_column).collect()
+    }
+}
+
+/// How to make one top-level column.
+pub struct ColumnPlan {
+    pub node: Node,
+    pub leaves: Vec<LeafPlan>,
+    pub fill: Fill,
+}
+
+/// What replaces a column's nulls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fill {
+    Nothing,
+    PositionPlus(i64),
+    Value(i64),
+    Deleted,
+}
+
+/// One Parquet column to decode.
+pub struct LeafPlan {
+    pub column: usize,
+    pub conversion: Conversion,
+    pub keeps_values: bool,
+    pub keeps_levels: bool,
+}
+
+/// How to make one field. `leaf` indexes [`ColumnPlan::leaves`]; a struct or list takes its nulls
+/// and lengths from that leaf's levels.
+pub enum Node {
+    Null,
+    Constant(Arc<Column>),
+    Primitive {
+        leaf: usize,
+        level: Level,
+    },
+    Struct {
+        leaf: usize,
+        level: Level,
+        fields: Vec<Node>,
+    },
+    List {
+        leaf: usize,
+        level: Level,
+        element: Box<Node>,
+    },
+}
+
+impl ColumnPlan {
+    /// The node at `path` through structs, or the null that stands for a struct above it.
+    pub fn node_at(&self, path: &[usize]) -> &Node {
+        path.iter().fold(&self.node, |node, &index| match node {
+            Node::Struct { fields, .. } => &fields[index],
+            other => other,
+        })
+    }
+}
+
+struct Planner<'a> {
+    projection: &'a Projection<'a>,
+    schema: &'a SchemaDescriptor,
+    leaves: Vec<LeafPlan>,
+}
+
+impl Planner<'_> {
+    fn struct_field(&mut self, field: &Field, stored: Option<&StoredField>) -> Result<Node> {
+        match (self.projection.generated(field.id), stored, &field.default) {
+            (Some(Generated::Constant(literal)), ..) => constant(literal, &field.kind),
+            (Some(Generated::Position | Generated::Deleted), ..) | (Some(_), None, _) => {
+                Ok(Node::Null)
+            }
+            (_, Some(stored), _) => self.stored(field, stored),
+            (None, None, Some(default)) => constant(default, &field.kind),
+            (None, None, None) if field.required => {
+                Err(corrupt!("Missing required field: {}", field.name))
+            }
+            (None, None, None) => Ok(Node::Null),
+        }
+    }
+
+    fn stored(&mut self, field: &Field, stored: &StoredField) -> Result<Node> {
+        let (leaf, level) = (self.leaves.len(), stored.level);
+        let node = match (&field.kind, stored.shape, &stored.children[..]) {
+            (Type::Unknown, ..) => return Ok(Node::Null),
+            (Type::Primitive(kind), Shape::Leaf, _) => return self.primitive(*kind, stored),
+            (Type::Struct(fields), Shape::Struct, children) => {
+                let by_id = index_by_id(children);
+                let fields = fields
+                    .iter()
+                    .map(|f| self.struct_field(f, by_id.get(&f.id).copied()));
+                Node::Struct {
+                    leaf,
+                    level,
+                    fields: fields.collect::<Result<_>>()?,
+                }
+            }
+            (Type::List(element), Shape::List, [stored]) => Node::List {
+                leaf,
+                level,
+                element: Box::new(self.stored(element, stored)?),
+            },
+            (Type::Map(parts), Shape::Map, [key, value]) => {
+                let fields = vec![self.stored(&parts[0], key)?, self.stored(&parts[1], value)?];
+                let entries = Node::Struct {
+                    leaf,
+                    level: level.of_elements(),
+                    fields,
+                };
+                Node::List {
+                    leaf,
+                    level,
+                    element: Box::new(entries),
+                }
+            }
+            (Type::Variant, Shape::Struct, parts) => {
+                let part = |name| {
+                    parts
+                        .iter()
+                        .find(|p| p.name == name && p.shape == Shape::Leaf)
+                };
+                let (Some(value), Some(metadata), 2) =
+                    (part("value"), part("metadata"), parts.len())
+                else {
+                    return Err(unsupported!("column {} is a shredded variant", field.name));
+                };
+                let value = self.primitive(Primitive::Bytes, value)?;
+                Node::Struct {
+                    leaf,
+                    level,
+                    fields: vec![value, self.primitive(Primitive::Bytes, metadata)?],
+                }
+            }
+            (_, shape, _) => {
+                return Err(unsupported!(
+                    "column {} is stored as a {shape:?}",
+                    field.name
+                ));
+            }
+        };
+        if self.leaves.len() == leaf {
+            // The file has none of the wanted children, but any other tells where the nulls are.
+            let column = stored.first_leaf;
+            let conversion = Conversion::none(&self.schema.column(column));
+            self.leaves.push(LeafPlan {
+                column,
+                conversion,
+                keeps_values: false,
+                keeps_levels: true,
+            });
+        }
+        self.leaves[leaf].keeps_levels = true;
+        Ok(node)
+    }
+
+    fn primitive(&mut self, kind: Primitive, stored: &StoredField) -> Result<Node> {
+        let (column, level) = (stored.first_leaf, stored.level);
+        let conversion = Conversion::new(&self.schema.column(column), kind)?;
+        let keeps_levels = level.repetition > 0;
+        self.leaves.push(LeafPlan {
+            column,
+            conversion,
+            keeps_values: true,
+            keeps_levels,
+        });
+        Ok(Node::Primitive {
+            leaf: self.leaves.len() - 1,
+            level,
+        })
+    }
+}
+
+fn index_by_id(fields: &[StoredField]) -> HashMap<FieldId, &StoredField> {
+    fields
+        .iter()
+        .filter_map(|field| Some((field.id?, field)))
+        .collect()
+}
+
+fn constant(literal: &Literal, kind: &Type) -> Result<Node> {
+    Ok(match literal {
+        Literal::Null => Node::Null,
+        _ => Node::Constant(Arc::new(single_row(literal, kind)?)),
+    })
+}
+
+fn single_row(literal: &Literal, kind: &Type) -> Result<Column> {
+    match (literal, kind) {
+        (Literal::Null, _) => Ok(Values::Null(1).into()),
+        (Literal::Value(bytes), Type::Primitive(kind)) => Conversion::of_literal(*kind)
+            .apply_to_single(bytes)
+            .map(Flat::into),
+        (Literal::Struct(values), Type::Struct(fields)) if values.len() == fields.len() => {
+            let fields = values
+                .iter()
+                .zip(fields)
+                .map(|(value, field)| single_row(value, &field.kind));
+            Ok(Values::Struct {
+                len: 1,
+                fields: fields.collect::<Result<_>>()?,
+            }
+            .into())
+        }
+        _ => Err(internal!("the constant {literal:?} is not a {kind:?}")),
+    }
+}

@@ -1,0 +1,167 @@
+//! Rules out row groups and pages that no row of can pass the filter.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use parquet::bloom_filter::Sbbf;
+
+use super::OpenFile;
+use super::footer::RowGroup;
+use super::page_index::{PageIndex, page_rows};
+use super::plan::{Fill, LeafPlan, Node};
+use super::statistics::{Statistics, is_dictionary_only};
+use crate::Result;
+use crate::column::Values;
+use crate::decode::ChunkDecoder;
+use crate::filter::{Bounds, Condition, Key, Ranges};
+use crate::io::Segments;
+
+/// Judges one condition in one row group, by each source of knowledge in turn.
+pub struct Judge<'a> {
+    file: &'a OpenFile,
+    group: RowGroup,
+    condition: &'a Condition,
+    node: &'a Node,
+    fill: Fill,
+    leaf: Option<&'a LeafPlan>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(file: &'a OpenFile, group: RowGroup, condition: &'a Condition) -> Self {
+        let plan = &file.columns[condition.path[0]];
+        let node = plan.node_at(&condition.path[1..]);
+        let leaf = match node {
+            Node::Primitive { leaf, .. } => Some(&plan.leaves[*leaf]),
+            _ => None,
+        };
+        Self {
+            file,
+            group,
+            condition,
+            node,
+            fill: plan.fill,
+            leaf,
+        }
+    }
+
+    /// The Parquet column that the condition is on, if it is on one.
+    pub fn column(&self) -> Option<usize> {
+        self.leaf.map(|leaf| leaf.column)
+    }
+
+    pub fn by_statistics(&self) -> bool {
+        self.allows(&self.chunk_bounds(), 0..self.group.rows)
+    }
+
+    pub fn by_bloom_filter(&self) -> Result<bool> {
+        let (Some(leaf), Some(candidates)) = (self.leaf, &self.condition.candidates) else {
+            return Ok(true);
+        };
+        let stored = candidates
+            .iter()
+            .map(|value| leaf.conversion.stored_form(value));
+        let Some(stored) = stored
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| !self.nulls_may_pass())
+        else {
+            return Ok(true);
+        };
+        let source = Segments::new(Arc::clone(&self.file.input), Vec::new());
+        let filter = Sbbf::read_from_column_chunk(self.file.chunk(self.group, leaf), &source);
+        let filter = filter.map_err(|e| source.explain(e))?;
+        Ok(filter.is_none_or(|filter| stored.iter().any(|value| filter.check(&value[..]))))
+    }
+
+    /// `decoders` are those of each top-level column. They keep the dictionary for the scan.
+    pub fn by_dictionary(&self, decoders: &mut [Vec<ChunkDecoder>]) -> Result<bool> {
+        let (Node::Primitive { leaf: index, .. }, Some(leaf)) = (self.node, self.leaf) else {
+            return Ok(true);
+        };
+        let is_complete = is_dictionary_only(self.file.chunk(self.group, leaf));
+        if !is_complete || !self.condition.looks_at_values() || self.nulls_may_pass() {
+            return Ok(true);
+        }
+        let entries = decoders[self.condition.path[0]][*index]
+            .pages
+            .dictionary()?;
+        Ok(entries.is_none_or(|entries| self.condition.test(&entries).any()))
+    }
+
+    /// The rows of the pages that may pass.
+    pub fn by_page_index(&self, index: &PageIndex) -> Ranges<usize> {
+        let indexes = self.leaf.and_then(|leaf| {
+            Some((
+                leaf,
+                index.layouts.get(&leaf.column)?,
+                index.statistics.get(&leaf.column)?,
+            ))
+        });
+        let Some((leaf, layout, pages)) = indexes else {
+            return Ranges::constant(self.by_statistics());
+        };
+        let statistics = self.statistics(leaf);
+        let rows = page_rows(layout, self.group.rows).enumerate();
+        Ranges::of(rows.filter_map(|(page, rows)| {
+            self.allows(&statistics.of_page(pages, page, rows.len()), rows.clone())
+                .then_some(rows)
+        }))
+    }
+
+    fn statistics(&self, leaf: &LeafPlan) -> Statistics {
+        Statistics::new(self.file.footer.file_metadata(), leaf, self.condition.kind)
+    }
+
+    fn chunk_bounds(&self) -> Bounds {
+        match (self.node, self.leaf) {
+            (_, Some(leaf)) => self
+                .statistics(leaf)
+                .of_chunk(self.file.chunk(self.group, leaf)),
+            (Node::Null, _) => Bounds {
+                values: false,
+                ..Bounds::UNKNOWN
+            },
+            (Node::Constant(value), _) => match &value.values {
+                Values::Flat(value) => {
+                    let key = Key::of(value, self.condition.kind);
+                    let is_in_struct = self.condition.path.len() > 1;
+                    Bounds {
+                        nulls: is_in_struct,
+                        ..Bounds::between(key.clone(), key)
+                    }
+                }
+                _ => Bounds::UNKNOWN,
+            },
+            _ => Bounds::UNKNOWN,
+        }
+    }
+
+    fn nulls_may_pass(&self) -> bool {
+        self.allows(
+            &Bounds {
+                values: false,
+                ..self.chunk_bounds()
+            },
+            0..self.group.rows,
+        )
+    }
+
+    /// Whether `rows`, whose stored values are within `stored`, may pass once nulls are filled.
+    fn allows(&self, stored: &Bounds, rows: Range<usize>) -> bool {
+        let (min, max) = match self.fill {
+            Fill::Nothing => return self.condition.may_match(stored),
+            Fill::Deleted => return true,
+            Fill::Value(value) => (value.into(), value.into()),
+            Fill::PositionPlus(base) => {
+                let positions = self.group.positions(rows);
+                let at = |position: u64| i128::from(base) + i128::from(position);
+                (at(positions.start), at(positions.end - 1))
+            }
+        };
+        let filled = Bounds::between(Key::Number(min), Key::Number(max));
+        (stored.nulls && self.condition.may_match(&filled))
+            || self.condition.may_match(&Bounds {
+                nulls: false,
+                ..stored.clone()
+            })
+    }
+}

@@ -1,0 +1,59 @@
+//! How much to fetch and to decode at a time, so that memory follows neither file nor row size.
+
+use super::OpenFile;
+use super::footer::{RowGroup, byte_range};
+
+/// A local read this large costs little more than its copy, and still fits the L2 cache.
+pub const LOCAL_SEGMENT: u64 = 128 << 10;
+/// A remote read this large spends most of its time on transfer.
+const REMOTE_SEGMENT: u64 = 8 << 20;
+/// Wide rows make for fewer of them in a batch.
+const BATCH_BYTES: u128 = 8 << 20;
+/// A batch with no columns is only a count.
+const COUNTED_ROWS: usize = 1 << 20;
+/// Parquet writers' usual limits.
+const PAGE_BYTES: u128 = 1 << 20;
+const PAGE_ROWS: u128 = 20_000;
+
+/// The size of one column's reads from remote storage: half the task's share is spent on them.
+pub fn remote_segment(share: usize, leaves: usize) -> u64 {
+    ((share / 2 / leaves.max(1)) as u64).clamp(LOCAL_SEGMENT, REMOTE_SEGMENT)
+}
+
+/// The rows that fit a batch, if `rows` of them take `bytes`.
+pub fn batch_rows(wanted: usize, rows: usize, bytes: usize) -> usize {
+    (rows as u128 * BATCH_BYTES / bytes.max(1) as u128).clamp(1, wanted as u128) as usize
+}
+
+/// The rows of a row group's first batch.
+pub fn first_batch_rows(file: &OpenFile, group: RowGroup, wanted: usize) -> usize {
+    match file.columns.is_empty() {
+        true => COUNTED_ROWS,
+        false => batch_rows(wanted, group.rows, decoded_bytes(file, group)),
+    }
+}
+
+/// A guess at the memory that reading a row group takes: a segment, a dictionary and a page of
+/// each column, and a batch.
+pub fn working_memory(file: &OpenFile, group: RowGroup, wanted_rows: usize) -> usize {
+    let rows = group.rows as u128;
+    let of_chunks = file.leaves().map(|leaf| {
+        let chunk = file.chunk(group, leaf);
+        let (stored, size) = (byte_range(chunk), chunk.uncompressed_size().max(0) as u128);
+        let dictionary = (chunk.data_page_offset() as u64).saturating_sub(stored.start);
+        let page = (size * PAGE_ROWS / rows).min(size).min(PAGE_BYTES);
+        u128::from(file.segment_size.min(stored.end - stored.start) + dictionary) + page
+    });
+    let batch_rows = first_batch_rows(file, group, wanted_rows).min(group.rows) as u128;
+    let batch = decoded_bytes(file, group) as u128 * batch_rows / rows;
+    usize::try_from(of_chunks.sum::<u128>() + batch).unwrap_or(usize::MAX)
+}
+
+fn decoded_bytes(file: &OpenFile, group: RowGroup) -> usize {
+    file.leaves()
+        .map(|leaf| file.chunk(group, leaf))
+        .fold(0usize, |sum, chunk| {
+            let values = (chunk.num_values().max(0) as usize).saturating_mul(8);
+            sum.saturating_add(values.max(chunk.uncompressed_size().max(0) as usize))
+        })
+}

@@ -1,0 +1,219 @@
+//! A condition on one field, tested on values or on what statistics tell of them.
+
+use std::sync::Arc;
+
+use serac_kernels::Mask;
+
+use super::key::{Key, double_rank, float_rank};
+use super::{Operation, Ranges};
+use crate::Result;
+use crate::column::{Flat, Leaf, LeafValues};
+use crate::error::internal;
+use crate::schema::{FieldPath, Primitive};
+
+/// Up to this many cuts, one vector pass for each beats a binary search for each value.
+const MAX_SCANNED_CUTS: usize = 24;
+
+/// What some rows may hold.
+#[derive(Clone, Debug)]
+pub struct Bounds {
+    /// Whether there may be nulls.
+    pub nulls: bool,
+    /// Whether there may be anything else.
+    pub values: bool,
+    /// Whether there may be NaNs, which `min` and `max` leave out.
+    pub nans: bool,
+    pub min: Option<Key>,
+    pub max: Option<Key>,
+}
+
+impl Bounds {
+    pub const UNKNOWN: Self = Self {
+        nulls: true,
+        values: true,
+        nans: true,
+        min: None,
+        max: None,
+    };
+
+    /// Values from `min` to `max`, and no nulls.
+    pub fn between(min: Key, max: Key) -> Self {
+        Self {
+            nulls: false,
+            values: true,
+            nans: false,
+            min: Some(min),
+            max: Some(max),
+        }
+    }
+}
+
+/// The values of one field that may pass.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub path: FieldPath,
+    pub kind: Primitive,
+    pub accepts_null: bool,
+    accepted: Ranges<Key>,
+    /// A list that holds every accepted value, if there is one.
+    pub candidates: Option<Vec<Flat>>,
+    /// The last dictionary seen, and whether each of its entries passes.
+    verdicts: Option<(Arc<Flat>, Vec<bool>)>,
+}
+
+impl Condition {
+    /// Iceberg's negations also stand for Spark's null-safe ones, so they accept null.
+    pub fn new(
+        path: FieldPath,
+        kind: Primitive,
+        op: Operation,
+        literals: Vec<Flat>,
+    ) -> Result<Self> {
+        use Operation::*;
+        let mut keys: Vec<Key> = literals.iter().map(|value| Key::of(value, kind)).collect();
+        keys.sort();
+        keys.dedup();
+        let positive = match (op, &keys[..]) {
+            (IsNull | NotNull, _) => Ranges::constant(false),
+            (In | NotIn, _) => Ranges::of(keys.iter().map(|key| key.clone()..key.successor())),
+            (GtEq | Lt, [key]) => Ranges::at_least(key.clone()),
+            (Gt | LtEq, [key]) => Ranges::at_least(key.successor()),
+            (StartsWith | NotStartsWith, [key]) => match key.after_prefix() {
+                Some(end) => Ranges::of([key.clone()..end]),
+                None => Ranges::at_least(key.clone()),
+            },
+            _ => return Err(internal!("{op:?} with {} values", keys.len())),
+        };
+        let negated = matches!(op, NotNull | NotIn | Lt | LtEq | NotStartsWith);
+        // Zero and NaN are each stored in several ways.
+        let has_aliases = |nan: Key| keys.contains(&nan) || keys.contains(&Key::Number(0));
+        let is_listed = op == In && !Key::nan(kind).is_some_and(has_aliases);
+        Ok(Self {
+            path,
+            kind,
+            accepts_null: matches!(op, IsNull | NotIn | NotStartsWith),
+            accepted: if negated {
+                positive.complement()
+            } else {
+                positive
+            },
+            candidates: is_listed.then_some(literals),
+            verdicts: None,
+        })
+    }
+
+    /// Also demands `other`, which is on the same field.
+    pub fn intersect(&mut self, other: Self) {
+        self.accepts_null &= other.accepts_null;
+        self.accepted = self.accepted.intersection(&other.accepted);
+        self.candidates = self.candidates.take().or(other.candidates);
+    }
+
+    /// Whether it matters which value a row has, beyond whether it has one.
+    pub fn looks_at_values(&self) -> bool {
+        !self.accepted.cuts.is_empty()
+    }
+
+    /// A guess at the order in which conditions drop the most rows.
+    pub fn rank(&self) -> usize {
+        match (
+            &self.candidates,
+            self.accepted.starts_inside,
+            self.accepted.cuts.len(),
+        ) {
+            (Some(_), ..) | (_, false, 0) => 0,
+            (_, false, 2) => 1,
+            (_, _, 1) => 2,
+            _ => 3,
+        }
+    }
+
+    pub fn may_match(&self, bounds: &Bounds) -> bool {
+        let nan_passes = Key::nan(self.kind).is_some_and(|nan| self.accepted.contains(&nan));
+        let value_may_pass = self
+            .accepted
+            .overlaps(bounds.min.as_ref(), bounds.max.as_ref());
+        (bounds.nulls && self.accepts_null)
+            || (bounds.values && (value_may_pass || bounds.nans && nan_passes))
+    }
+
+    /// The rows that pass.
+    pub fn evaluate(&mut self, leaf: &Leaf) -> Mask {
+        let mut passed = match leaf.values {
+            LeafValues::Null => return Mask::filled(leaf.len, self.accepts_null),
+            _ if !self.looks_at_values() => Mask::filled(leaf.len, self.accepted.starts_inside),
+            LeafValues::Constant(value) => Mask::filled(leaf.len, self.test(value).any()),
+            LeafValues::Flat(values) => self.test(values),
+            LeafValues::Dictionary(keys, entries) => self.test_keys(keys, entries),
+        };
+        if let Some(validity) = &leaf.validity {
+            passed &= validity;
+            if self.accepts_null {
+                passed |= &!Mask::clone(validity);
+            }
+        }
+        passed
+    }
+
+    /// The values that pass.
+    pub fn test(&self, values: &Flat) -> Mask {
+        match (values, self.kind) {
+            (Flat::Int32(values), Primitive::Float) => self.test_numbers(values, float_rank),
+            (Flat::Int64(values), Primitive::Double) => self.test_numbers(values, double_rank),
+            (Flat::Int32(values), _) => self.test_numbers(values, |value| value),
+            (Flat::Int64(values), _) => self.test_numbers(values, |value| value),
+            (Flat::Int128(values), _) => self.test_numbers(values, |value| value),
+            (Flat::Bits(bits), _) => {
+                let passes = |bit: i128| self.accepted.contains(&Key::Number(bit));
+                match (passes(0), passes(1)) {
+                    (false, true) => bits.clone(),
+                    (true, false) => !bits.clone(),
+                    (both, _) => Mask::filled(bits.len(), both),
+                }
+            }
+            (Flat::Bytes(strings), _) => {
+                let cuts = &self.accepted.cuts;
+                let passed = |value| cuts.partition_point(|cut| cut.bytes() <= value);
+                strings
+                    .iter()
+                    .map(|value| self.accepted.is_inside_after(passed(value)))
+                    .collect()
+            }
+        }
+    }
+
+    fn test_numbers<T>(&self, values: &[T], rank: impl Fn(T) -> T) -> Mask
+    where
+        T: Copy + Ord + TryFrom<i128> + Into<i128>,
+    {
+        let cuts = &self.accepted.cuts;
+        if cuts.len() > MAX_SCANNED_CUTS {
+            let passed = |value: i128| cuts.partition_point(|cut| cut.number() <= value);
+            return Mask::from_values(values, |v| {
+                self.accepted.is_inside_after(passed(rank(v).into()))
+            });
+        }
+        // A cut that `T` cannot hold is the successor of its greatest value, which nothing reaches.
+        let mut passed = Mask::filled(values.len(), self.accepted.starts_inside);
+        for cut in cuts.iter().filter_map(|cut| T::try_from(cut.number()).ok()) {
+            passed ^= &Mask::from_values(values, |value| rank(value) >= cut);
+        }
+        passed
+    }
+
+    fn test_keys(&mut self, keys: &[u32], entries: &Arc<Flat>) -> Mask {
+        let known = self
+            .verdicts
+            .take()
+            .filter(|(seen, _)| Arc::ptr_eq(seen, entries));
+        let known = known.unwrap_or_else(|| {
+            let passed = self.test(entries);
+            (
+                Arc::clone(entries),
+                (0..passed.len()).map(|entry| passed.get(entry)).collect(),
+            )
+        });
+        let verdicts = &self.verdicts.insert(known).1[..];
+        Mask::from_values(keys, |key| verdicts[key as usize])
+    }
+}

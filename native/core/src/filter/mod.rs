@@ -1,0 +1,189 @@
+//! Filters that drop only rows which certainly fail. The engine tests the rest again.
+
+mod condition;
+mod key;
+mod ranges;
+
+pub use condition::{Bounds, Condition};
+pub use key::Key;
+pub use ranges::Ranges;
+use serac_kernels::Mask;
+use serde::Deserialize;
+
+use crate::Result;
+use crate::column::{Column, Leaf};
+use crate::decode::Conversion;
+use crate::error::internal;
+use crate::schema::{Field, FieldId, Literal, locate};
+
+/// A filter as the engine describes it, with negation pushed down into the operations.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Predicate {
+    And(Vec<Predicate>),
+    Or(Vec<Predicate>),
+    Test {
+        field: FieldId,
+        op: Operation,
+        values: Vec<Literal>,
+    },
+}
+
+impl Default for Predicate {
+    fn default() -> Self {
+        Self::And(Vec::new())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    IsNull,
+    NotNull,
+    Lt,
+    LtEq,
+    Gt,
+    GtEq,
+    In,
+    NotIn,
+    StartsWith,
+    NotStartsWith,
+}
+
+/// A predicate bound to the columns of a batch.
+#[derive(Clone, Debug)]
+pub enum Filter {
+    /// Passes everything when empty.
+    All(Vec<Filter>),
+    /// Passes nothing when empty.
+    Any(Vec<Filter>),
+    One(Box<Condition>),
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self::All(Vec::new())
+    }
+}
+
+impl Filter {
+    /// A test of a field that is not among `fields` passes every row.
+    pub fn bind(predicate: &Predicate, fields: &[Field]) -> Result<Self> {
+        let bind_each = |parts: &[Predicate]| -> Result<Vec<Self>> {
+            parts.iter().map(|part| Self::bind(part, fields)).collect()
+        };
+        match predicate {
+            Predicate::And(parts) => Ok(Self::all(bind_each(parts)?)),
+            Predicate::Or(parts) => Ok(Self::Any(bind_each(parts)?)),
+            Predicate::Test { field, op, values } => {
+                let Some((path, kind)) = locate(fields, *field) else {
+                    return Ok(Self::default());
+                };
+                let literals = values.iter().map(|literal| match literal {
+                    Literal::Value(bytes) => Conversion::of_literal(kind).apply_to_single(bytes),
+                    _ => Err(internal!("a filter compares with {literal:?}")),
+                });
+                let condition = Condition::new(path, kind, *op, literals.collect::<Result<_>>()?)?;
+                Ok(Self::One(Box::new(condition)))
+            }
+        }
+    }
+
+    /// Joins the conditions on each field, and puts first those likely to drop the most.
+    fn all(parts: Vec<Self>) -> Self {
+        let mut conditions: Vec<Box<Condition>> = Vec::new();
+        let mut others = Vec::new();
+        for part in parts.into_iter().flat_map(Self::into_conjuncts) {
+            match part {
+                Self::One(new) => match conditions.iter_mut().find(|old| old.path == new.path) {
+                    Some(old) => old.intersect(*new),
+                    None => conditions.push(new),
+                },
+                other => others.push(other),
+            }
+        }
+        conditions.sort_by_key(|condition| condition.rank());
+        Self::All(
+            conditions
+                .into_iter()
+                .map(Self::One)
+                .chain(others)
+                .collect(),
+        )
+    }
+
+    /// Filters that a row must all pass.
+    pub fn into_conjuncts(self) -> Vec<Self> {
+        match self {
+            Self::All(parts) => parts,
+            other => vec![other],
+        }
+    }
+
+    pub fn conditions(&self) -> Vec<&Condition> {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().flat_map(Self::conditions).collect()
+            }
+            Self::One(condition) => vec![condition],
+        }
+    }
+
+    /// Whether a row may pass, given whether one may pass each condition.
+    pub fn may_match(&self, may_pass: &mut impl FnMut(&Condition) -> Result<bool>) -> Result<bool> {
+        let rows =
+            self.candidate_rows(&mut |condition| may_pass(condition).map(Ranges::constant))?;
+        Ok(!rows.is_constant(false))
+    }
+
+    /// The rows that may pass, given those that may pass each condition.
+    pub fn candidate_rows(
+        &self,
+        rows_of: &mut impl FnMut(&Condition) -> Result<Ranges<usize>>,
+    ) -> Result<Ranges<usize>> {
+        let (parts, is_all) = match self {
+            Self::One(condition) => return rows_of(condition),
+            Self::All(parts) => (parts, true),
+            Self::Any(parts) => (parts, false),
+        };
+        let mut rows = Ranges::constant(is_all);
+        for part in parts {
+            if rows.is_constant(!is_all) {
+                break;
+            }
+            let more = part.candidate_rows(rows_of)?;
+            rows = if is_all {
+                rows.intersection(&more)
+            } else {
+                rows.union(&more)
+            };
+        }
+        Ok(rows)
+    }
+
+    /// Which of `rows` rows pass. Only the columns that the conditions name are looked at.
+    pub fn evaluate(&mut self, columns: &[Column], rows: usize) -> Result<Mask> {
+        match self {
+            Self::One(condition) => {
+                let leaf = Leaf::at(columns, &condition.path)?;
+                Ok(condition.evaluate(&leaf))
+            }
+            Self::All(parts) => {
+                parts
+                    .iter_mut()
+                    .try_fold(Mask::filled(rows, true), |mut all, part| {
+                        all &= &part.evaluate(columns, rows)?;
+                        Ok(all)
+                    })
+            }
+            Self::Any(parts) => {
+                parts
+                    .iter_mut()
+                    .try_fold(Mask::filled(rows, false), |mut any, part| {
+                        any |= &part.evaluate(columns, rows)?;
+                        Ok(any)
+                    })
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Ranged reads, from wherever the engine's files are.
+
+mod local;
+mod segments;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+pub use local::{LocalFile, LocalStorage};
+pub(crate) use segments::Segments;
+use serde::Deserialize;
+
+use crate::error::ensure;
+use crate::metrics::Metrics;
+use crate::{Context, Result};
+
+/// A file as the table's metadata lists it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct FileRef {
+    /// Its location, exactly as listed.
+    pub path: String,
+    /// Its listed size.
+    pub size: u64,
+}
+
+/// Opens files by their location.
+pub trait Storage: Send + Sync {
+    /// Opens `file` for reading.
+    fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>>;
+}
+
+/// An open file.
+pub trait ReadAt: Send + Sync {
+    /// Its size in bytes.
+    fn size(&self) -> u64;
+
+    /// Fills `buffer` from `offset` on, or fails.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()>;
+
+    /// Whether a read costs so little to begin that small ones are best.
+    fn is_local(&self) -> bool;
+}
+
+/// An open file that checks and counts what is asked of it.
+pub(crate) struct InputFile {
+    source: Box<dyn ReadAt>,
+    metrics: Arc<Metrics>,
+    /// The end of the file, where its footer and indexes are, or all of a small one.
+    tail: Bytes,
+}
+
+impl InputFile {
+    pub fn open(context: &Context, file: &FileRef) -> Result<Self> {
+        Ok(Self {
+            source: context.storage.open(file)?,
+            metrics: Arc::clone(&context.metrics),
+            tail: Bytes::new(),
+        })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.source.size()
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.source.is_local()
+    }
+
+    /// Fetches the last `len` bytes, and serves later reads of them from memory.
+    pub fn keep_tail(&mut self, len: u64) -> Result<()> {
+        self.tail = self.read(self.size().saturating_sub(len)..self.size())?;
+        Ok(())
+    }
+
+    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        self.read_into(range, Vec::new())
+    }
+
+    /// Like `read`, into a buffer that has been used before and so need not be zeroed again.
+    fn read_into(&self, range: Range<u64>, mut buffer: Vec<u8>) -> Result<Bytes> {
+        let size = self.size();
+        ensure!(
+            range.start <= range.end && range.end <= size,
+            "bytes {range:?} are past the end of the file, which has {size}"
+        );
+        let tail_start = size - self.tail.len() as u64;
+        let in_tail = |offset: u64| offset.saturating_sub(tail_start) as usize;
+        let kept = self.tail.slice(in_tail(range.start)..in_tail(range.end));
+        let len = (range.end - range.start) as usize;
+        if kept.len() == len {
+            return Ok(kept);
+        }
+        buffer.resize(len, 0);
+        let (fetched, copied) = buffer.split_at_mut(len - kept.len());
+        self.source.read_at(range.start, fetched)?;
+        self.metrics.bytes_read.add(fetched.len());
+        copied.copy_from_slice(&kept);
+        Ok(buffer.into())
+    }
+}

@@ -1,0 +1,33 @@
+//! Scans of Parquet files under deletes, in safe Rust that knows nothing of Java.
+//!
+//! Every reason to drop a row narrows one mask of file positions before the wide columns are
+//! decoded. A module uses only those listed after it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`scan`] | one task's splits, as the engine describes them |
+//! | [`deletes`] | deletion vectors, position and equality delete files |
+//! | `file` | one Parquet file: its schema, what to skip, its batches |
+//! | `filter` | predicates on values and on their bounds |
+//! | `decode` | one column chunk: pages to values |
+//! | [`io`] | ranged reads |
+//! | [`mod@column`], [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
+
+#![forbid(unsafe_code)]
+
+pub mod column;
+mod context;
+mod decode;
+pub mod deletes;
+mod error;
+mod file;
+mod filter;
+pub mod io;
+pub mod memory;
+pub mod metrics;
+pub mod positions;
+pub mod scan;
+pub mod schema;
+
+pub use context::Context;
+pub use error::{Error, Fault, Result};

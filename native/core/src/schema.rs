@@ -1,0 +1,145 @@
+//! A table's types, as far as they decide how values lie in memory.
+
+use serde::Deserialize;
+
+/// The identity of a column, which outlives its name.
+pub type FieldId = i32;
+
+/// Decimals of up to this many digits are 64-bit values.
+pub const MAX_LONG_DIGITS: u8 = 18;
+
+/// A column, or a part of one.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Field {
+    /// What the field is found by.
+    pub id: FieldId,
+    /// What errors call it.
+    pub name: String,
+    /// Whether it is never null.
+    #[serde(default)]
+    pub required: bool,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: Type,
+    /// Its value in files that are older than the field.
+    #[serde(default)]
+    pub default: Option<Literal>,
+}
+
+impl Field {
+    /// An optional field with no default.
+    pub fn new(id: FieldId, name: &str, kind: Type) -> Self {
+        Self {
+            id,
+            name: name.to_owned(),
+            required: false,
+            kind,
+            default: None,
+        }
+    }
+}
+
+/// The type of a field.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Type {
+    /// Named fields.
+    Struct(Vec<Field>),
+    /// Any number of elements.
+    List(Box<Field>),
+    /// Any number of keys with their values.
+    Map(Box<[Field; 2]>),
+    /// Semi-structured data: read as a struct of the value's bytes and the metadata's.
+    Variant,
+    /// Always null.
+    Unknown,
+    /// A single value.
+    Primitive(Primitive),
+}
+
+/// The type of a single value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Primitive {
+    /// One bit.
+    Boolean,
+    /// 32 bits: an integer, or a date in days.
+    Int,
+    /// 64 bits: an integer, or a timestamp in nanoseconds.
+    Long,
+    /// IEEE 754, 32 bits.
+    Float,
+    /// IEEE 754, 64 bits.
+    Double,
+    /// 64 bits: a timestamp or a time of day in microseconds.
+    Micros,
+    /// The unscaled value, in 64 bits up to [`MAX_LONG_DIGITS`] and in 128 beyond.
+    Decimal {
+        /// Digits in all.
+        precision: u8,
+        /// Digits after the point.
+        scale: i32,
+    },
+    /// Bytes: a string, which may be invalid UTF-8, a binary or a fixed.
+    Bytes,
+    /// Stored as 16 bytes, and read as its 36 characters.
+    Uuid,
+}
+
+/// A value that the engine supplies.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Literal {
+    /// No value.
+    Null,
+    /// A primitive in Iceberg's single-value serialization.
+    Value(#[serde(with = "hex")] Vec<u8>),
+    /// One literal for each field.
+    Struct(Vec<Literal>),
+}
+
+/// The way to a field through structs: its index at each level.
+pub type FieldPath = Vec<usize>;
+
+/// Finds a primitive field that is in no list or map.
+pub fn locate(fields: &[Field], id: FieldId) -> Option<(FieldPath, Primitive)> {
+    let here = fields
+        .iter()
+        .enumerate()
+        .find_map(|(index, field)| match field.kind {
+            Type::Primitive(primitive) if field.id == id => Some((vec![index], primitive)),
+            _ => None,
+        });
+    here.or_else(|| {
+        fields
+            .iter()
+            .enumerate()
+            .find_map(|(index, field)| match &field.kind {
+                // A struct of metadata, such as `_partition`, numbers its fields apart from the table.
+                Type::Struct(children) if field.id < FIRST_RESERVED_ID => {
+                    let (mut path, primitive) = locate(children, id)?;
+                    path.insert(0, index);
+                    Some((path, primitive))
+                }
+                _ => None,
+            })
+    })
+}
+
+/// Iceberg keeps the ids from here up for metadata columns.
+const FIRST_RESERVED_ID: FieldId = FieldId::MAX - 200;
+
+/// The id of a field that a file knows only by name.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct MappedField {
+    /// The field's id, if the table has the field.
+    #[serde(default)]
+    pub field_id: Option<FieldId>,
+    /// The names that files use for it.
+    #[serde(default)]
+    pub names: Vec<String>,
+    /// The same for its children.
+    #[serde(default)]
+    pub fields: Vec<MappedField>,
+}
