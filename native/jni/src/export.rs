@@ -1,0 +1,105 @@
+//! Lends a batch to Java through the Arrow C data interface, without copying it.
+//!
+//! No `ArrowSchema` goes with it: Java knows the types, and tells the layouts apart by their
+//! buffers, children and dictionary.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow_data::ffi::FFI_ArrowArray;
+use arrow_data::{ArrayData, ArrayDataBuilder};
+use arrow_schema::{DataType, Field, FieldRef};
+use bytemuck::Pod;
+use serac_core::column::{Batch, Column, Flat, Values};
+
+/// An array of structs that keeps the batch alive until it is released.
+pub fn export(batch: Batch) -> FFI_ArrowArray {
+    let owner = Arc::new(Column::from(Values::Struct {
+        len: batch.rows,
+        fields: batch.columns,
+    }));
+    FFI_ArrowArray::new(&Lender { owner: &owner }.column(&owner))
+}
+
+/// Describes the parts of `owner`, and of nothing else, as Arrow arrays.
+struct Lender<'a> {
+    owner: &'a Arc<Column>,
+}
+
+impl<'a> Lender<'a> {
+    fn column(&self, column: &'a Column) -> ArrayData {
+        let array = match &column.values {
+            Values::Null(_) => ArrayData::builder(DataType::Null),
+            Values::Flat(flat) => self.flat(flat),
+            Values::Dictionary { keys, entries } => {
+                let entries = build(self.flat(entries));
+                let kind = DataType::Dictionary(
+                    DataType::UInt32.into(),
+                    entries.data_type().clone().into(),
+                );
+                ArrayData::builder(kind)
+                    .add_buffer(self.buffer(keys))
+                    .add_child_data(entries)
+            }
+            Values::Constant { len, value } => {
+                let run_end = Buffer::from_vec(vec![*len as i64]);
+                let run_ends = build(
+                    ArrayData::builder(DataType::Int64)
+                        .len(1)
+                        .add_buffer(run_end),
+                );
+                let value = self.column(value);
+                let kind = DataType::RunEndEncoded(field(&run_ends), field(&value));
+                ArrayData::builder(kind).child_data(vec![run_ends, value])
+            }
+            Values::Struct { fields, .. } => {
+                let fields: Vec<_> = fields.iter().map(|child| self.column(child)).collect();
+                ArrayData::builder(DataType::Struct(fields.iter().map(field).collect()))
+                    .child_data(fields)
+            }
+            Values::List { offsets, elements } => {
+                let elements = self.column(elements);
+                let array = ArrayData::builder(DataType::LargeList(field(&elements)));
+                array
+                    .add_buffer(self.buffer(offsets))
+                    .add_child_data(elements)
+            }
+        };
+        let validity = column.validity.as_ref();
+        let nulls = validity
+            .map(|v| NullBuffer::new(BooleanBuffer::new(self.buffer(v.words()), 0, v.len())));
+        build(array.len(column.len()).nulls(nulls))
+    }
+
+    fn flat(&self, flat: &'a Flat) -> ArrayDataBuilder {
+        let (kind, buffers) = match flat {
+            Flat::Bits(bits) => (DataType::Boolean, vec![self.buffer(bits.words())]),
+            Flat::Int32(values) => (DataType::Int32, vec![self.buffer(values)]),
+            Flat::Int64(values) => (DataType::Int64, vec![self.buffer(values)]),
+            Flat::Int128(values) => (DataType::FixedSizeBinary(16), vec![self.buffer(values)]),
+            Flat::Bytes(strings) => (
+                DataType::LargeBinary,
+                vec![self.buffer(strings.offsets()), self.buffer(strings.data())],
+            ),
+        };
+        ArrayData::builder(kind).len(flat.len()).buffers(buffers)
+    }
+
+    fn buffer<T: Pod>(&self, values: &'a [T]) -> Buffer {
+        let start = NonNull::from(values).cast();
+        // SAFETY: `values` is a part of `owner`, which nothing changes and the buffer keeps alive.
+        unsafe {
+            Buffer::from_custom_allocation(start, size_of_val(values), Arc::clone(self.owner) as _)
+        }
+    }
+}
+
+fn field(array: &ArrayData) -> FieldRef {
+    Arc::new(Field::new("", array.data_type().clone(), true))
+}
+
+fn build(array: ArrayDataBuilder) -> ArrayData {
+    // SAFETY: a `Column` has Arrow's layout, and its decoder checked every key, offset and length.
+    unsafe { array.build_unchecked() }
+}

@@ -1,0 +1,132 @@
+//! Files that Java opens: through the table's own I/O, unless that would open a plain local file.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use jni::objects::{JObject, JString};
+use jni::refs::Global;
+use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
+use serac_core::Result;
+use serac_core::io::{FileRef, LocalFile, ReadAt, Storage};
+
+use crate::guard::from_jni;
+
+/// The most that one call reads, which bounds the array that Java copies through.
+const MAX_READ: usize = 16 << 20;
+
+/// A Java `FileSource`.
+pub struct JavaStorage(Global<JObject<'static>>);
+
+impl JavaStorage {
+    pub fn new(env: &Env, storage: &JObject) -> Result<Self> {
+        env.new_global_ref(storage).map(Self).map_err(from_jni)
+    }
+}
+
+impl Storage for JavaStorage {
+    fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>> {
+        let (mut opened, local_path) = call(|env| {
+            let path = env.new_string(&file.path)?;
+            let signature =
+                jni_sig!("(Ljava/lang/String;J)Lio/serac/spark/internal/bridge/SourceFile;");
+            let arguments = [JValue::Object(&path), JValue::Long(file.size as i64)];
+            let object = env
+                .call_method(&self.0, jni_str!("open"), signature, &arguments)?
+                .l()?;
+            let opened = JavaFile {
+                object: env.new_global_ref(&object)?,
+                size: 0,
+                local: None,
+                bytes_read: 0.into(),
+            };
+            let path = env
+                .call_method(
+                    &object,
+                    jni_str!("localPath"),
+                    jni_sig!("()Ljava/lang/String;"),
+                    &[],
+                )?
+                .l()?;
+            let path = env.cast_local::<JString>(path)?;
+            Ok((
+                opened,
+                (!path.is_null())
+                    .then(|| path.try_to_string(env))
+                    .transpose()?,
+            ))
+        })?;
+        opened.local = local_path.as_deref().map(LocalFile::open).transpose()?;
+        opened.size = match &opened.local {
+            Some(local) => local.size(),
+            None => call(|env| {
+                env.call_method(&opened.object, jni_str!("size"), jni_sig!("()J"), &[])?
+                    .j()
+            })? as u64,
+        };
+        Ok(Box::new(opened))
+    }
+}
+
+/// A Java `SourceFile`, closed on drop.
+struct JavaFile {
+    object: Global<JObject<'static>>,
+    size: u64,
+    local: Option<LocalFile>,
+    /// What was read from `local`, which Java did not see.
+    bytes_read: AtomicU64,
+}
+
+impl ReadAt for JavaFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, mut offset: u64, buffer: &mut [u8]) -> Result<()> {
+        if let Some(local) = &self.local {
+            self.bytes_read.fetch_add(buffer.len() as u64, Relaxed);
+            return local.read_at(offset, buffer);
+        }
+        for part in buffer.chunks_mut(MAX_READ) {
+            call(|env| {
+                // SAFETY: `part` outlives the call, and `SourceFile.read` keeps no reference to it.
+                let target = unsafe { env.new_direct_byte_buffer(part.as_mut_ptr(), part.len()) }?;
+                let arguments = [JValue::Long(offset as i64), JValue::Object(&target)];
+                env.call_method(
+                    &self.object,
+                    jni_str!("read"),
+                    jni_sig!("(JLjava/nio/ByteBuffer;)V"),
+                    &arguments,
+                )?
+                .v()
+            })?;
+            offset += part.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn is_local(&self) -> bool {
+        self.local.is_some()
+    }
+}
+
+impl Drop for JavaFile {
+    fn drop(&mut self) {
+        let bytes_read = [JValue::Long(self.bytes_read.load(Relaxed) as i64)];
+        // Nothing is lost when a file that was only read fails to close.
+        let _ = call(|env| {
+            env.call_method(
+                &self.object,
+                jni_str!("close"),
+                jni_sig!("(J)V"),
+                &bytes_read,
+            )?
+            .v()
+        });
+    }
+}
+
+/// Calls Java from any thread. An exception is caught, and travels on in the error.
+fn call<T>(work: impl FnOnce(&mut Env) -> jni::errors::Result<T>) -> Result<T> {
+    JavaVM::singleton()
+        .and_then(|vm| vm.attach_current_thread(work))
+        .map_err(from_jni)
+}
