@@ -1,0 +1,36 @@
+package io.serac.spark.internal;
+
+import java.io.IOException;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.execution.RowToColumnConverter;
+import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** Collects a stock reader's rows into batches on the heap. */
+public final class RowBatcher {
+  private final RowToColumnConverter converter;
+  private final OnHeapColumnVector[] columns;
+  private final int batchSize;
+
+  public RowBatcher(StructType schema, int batchSize) {
+    this.converter = new RowToColumnConverter(schema.asNullable());
+    this.columns = OnHeapColumnVector.allocateColumns(batchSize, schema);
+    this.batchSize = batchSize;
+  }
+
+  /** The next rows, valid until the next call, or null if there are none. */
+  public @Nullable ColumnarBatch next(PartitionReader<InternalRow> rows) throws IOException {
+    for (OnHeapColumnVector column : columns) {
+      column.reset();
+    }
+    int count = 0;
+    while (count < batchSize && rows.next()) {
+      converter.convert(rows.get(), columns);
+      count++;
+    }
+    return count == 0 ? null : new ColumnarBatch(columns, count);
+  }
+}

@@ -1,0 +1,44 @@
+package io.serac.spark.internal.bridge;
+
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.network.util.ByteUnit;
+import org.apache.spark.network.util.JavaUtils;
+
+/** The executor's budget for native memory. */
+public final class NativeMemory {
+  private static final long MIN_OVERHEAD = 384L << 20;
+
+  static {
+    NativeLibrary.require();
+  }
+
+  private NativeMemory() {}
+
+  /** Sets the budget to {@code bytes}, or for zero to half of Spark's memory overhead. */
+  static void limitTo(long bytes) {
+    SparkConf conf = SparkEnv.get().conf();
+    int cores = conf.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+    configure(bytes > 0 ? bytes : overhead(conf) / 2, cores / conf.getInt("spark.task.cpus", 1));
+  }
+
+  private static long overhead(SparkConf conf) {
+    if (conf.contains("spark.executor.memoryOverhead")) {
+      String size = conf.get("spark.executor.memoryOverhead").trim();
+      return JavaUtils.byteStringAs(size, ByteUnit.MiB) << 20;
+    }
+    double factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
+    return Math.max(MIN_OVERHEAD, (long) (Runtime.getRuntime().maxMemory() * factor));
+  }
+
+  private static native void configure(long limit, int tasks);
+
+  /** The bytes that running tasks hold. */
+  public static native long reservedBytes();
+
+  /** The bytes of decoded deletes that tasks share. */
+  public static native long cachedBytes();
+
+  /** The readers that are not yet closed. */
+  public static native long openReaders();
+}

@@ -1,0 +1,100 @@
+package io.serac.spark.internal.bridge;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.util.EnumMap;
+import java.util.Map;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** One task's native scan. It owns each batch until the next call of {@link #next} or close. */
+public final class NativeReader implements Closeable {
+  private static final Cleaner CLEANER = Cleaner.create();
+  private static final ScanCounter[] COUNTERS = ScanCounter.values();
+
+  private final long handle;
+  private final StructType schema;
+  private final long[] counts = new long[COUNTERS.length];
+  private @Nullable ColumnarBatch lent;
+  private @Nullable Thread borrower;
+  private boolean closed;
+
+  /**
+   * Starts the scan that {@code request} describes.
+   *
+   * @throws UnsupportedException if the native library did not load
+   */
+  public NativeReader(byte[] request, StructType schema, FileSource files, long memoryMax) {
+    NativeLibrary.require();
+    NativeMemory.limitTo(memoryMax);
+    this.schema = schema;
+    this.handle = create(request, files);
+  }
+
+  /**
+   * Moves to the split that {@code request} describes.
+   *
+   * @throws UnsupportedException if the stock reader must read it
+   */
+  public synchronized void open(byte[] request) throws IOException {
+    openSplit(handle, request);
+  }
+
+  /** The split's next batch, or null at its end. */
+  public synchronized @Nullable ColumnarBatch next() throws IOException {
+    lent = null;
+    borrower = Thread.currentThread();
+    long address = nextBatch(handle);
+    lent = address == 0 ? null : NativeVector.batch(new ArrowArray(address), schema);
+    return lent;
+  }
+
+  /** The counts so far, which outlive the reader. */
+  @SuppressWarnings("EnumOrdinal") // the order is the contract with the native side
+  public synchronized Map<ScanCounter, Long> counts() {
+    if (!closed) {
+      counters(handle, counts);
+    }
+    Map<ScanCounter, Long> named = new EnumMap<>(ScanCounter.class);
+    for (ScanCounter counter : COUNTERS) {
+      named.put(counter, counts[counter.ordinal()]);
+    }
+    return named;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    long toFree = handle;
+    try {
+      counters(handle, counts);
+    } finally {
+      if (isLentToAnotherThread() && lent != null) {
+        CLEANER.register(lent, () -> free(toFree));
+      } else {
+        free(toFree);
+      }
+      lent = null;
+    }
+  }
+
+  /** A thread that feeds Python or a script can still be reading when its task completes. */
+  private boolean isLentToAnotherThread() {
+    return borrower != null && borrower.isAlive() && !borrower.equals(Thread.currentThread());
+  }
+
+  private static native long create(byte[] request, FileSource files);
+
+  private static native void openSplit(long handle, byte[] request) throws IOException;
+
+  private static native long nextBatch(long handle) throws IOException;
+
+  private static native void counters(long handle, long[] counts);
+
+  private static native void free(long handle);
+}

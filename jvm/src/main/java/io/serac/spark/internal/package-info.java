@@ -1,0 +1,2 @@
+/** Internal: this package and those below it may change in any release. */
+package io.serac.spark.internal;
