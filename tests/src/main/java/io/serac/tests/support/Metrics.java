@@ -1,0 +1,16 @@
+package io.serac.tests.support;
+
+/** Names of the SQL metrics that Serac adds to a native scan. */
+public final class Metrics {
+  public static final String SPLITS = "seracSplits";
+  public static final String STOCK_SPLITS = "seracStockSplits";
+  public static final String BYTES_READ = "seracBytesRead";
+  public static final String DATA_PAGES_READ = "seracDataPagesRead";
+  public static final String ROW_GROUPS_SKIPPED = "seracRowGroupsSkipped";
+  public static final String PAGES_SKIPPED = "seracPagesSkipped";
+  public static final String FILES_SKIPPED = "seracFilesSkipped";
+  public static final String DELETE_FILES_READ = "seracDeleteFilesRead";
+  public static final String PEAK_MEMORY = "seracPeakMemory";
+
+  private Metrics() {}
+}

@@ -1,0 +1,63 @@
+package io.serac.tests.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.types.StructType;
+import scala.Option;
+
+/**
+ * One execution of a statement.
+ *
+ * @param rows the result, as {@link RowText} prints it
+ * @param plan the text of the statement's plan after it ran
+ * @param nodes the nodes of every plan that it ran, subqueries and adaptive stages included
+ */
+public record Run(List<String> rows, String plan, List<SparkPlan> nodes) {
+
+  static Run of(Supplier<Dataset<Row>> statement) {
+    ExecutedPlans.LISTENER.forget();
+    Dataset<Row> result = statement.get();
+    QueryExecution execution = result.queryExecution();
+    InternalRow[] rows =
+        SQLExecution.withNewExecutionId(
+            execution, Option.apply("collect"), () -> execution.executedPlan().executeCollect());
+    StructType type = result.schema();
+    return new Run(
+        Arrays.stream(rows).map(row -> RowText.of(row, type)).toList(),
+        execution.executedPlan().toString(),
+        ExecutedPlans.LISTENER.nodes());
+  }
+
+  public <T> List<T> nodes(Class<T> kind) {
+    return nodes.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+
+  public List<BatchScanExec> scans() {
+    return nodes(BatchScanExec.class);
+  }
+
+  public List<BatchScanExec> nativeScans() {
+    return scans().stream().filter(scan -> scan.metrics().contains(Metrics.SPLITS)).toList();
+  }
+
+  /** The sum of a SQL metric over all scans, each of which must have it. */
+  public long metric(String name) {
+    assertThat(scans()).as("scans of%n%s", plan).isNotEmpty();
+    return scans().stream().mapToLong(scan -> scan.metrics().apply(name).value()).sum();
+  }
+
+  /** The number of tasks that the scans were planned as. */
+  public int tasks() {
+    return scans().stream().mapToInt(scan -> scan.inputRDD().getNumPartitions()).sum();
+  }
+}

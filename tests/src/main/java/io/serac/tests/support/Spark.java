@@ -1,0 +1,100 @@
+package io.serac.tests.support;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.spark.sql.RuntimeConfig;
+import org.apache.spark.sql.SparkSession;
+
+/** The one local Spark session of the JVM, with Serac switched on as a user would. */
+public final class Spark {
+  public static final String PLUGIN = "io.serac.spark.SeracPlugin";
+  public static final String ICEBERG_EXTENSIONS =
+      "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions";
+
+  /** The Hadoop catalog that holds every test table. */
+  public static final String CATALOG = "lake";
+
+  private static final class Shared {
+    static final SparkSession SESSION = start();
+  }
+
+  private Spark() {}
+
+  public static SparkSession session() {
+    return Shared.SESSION;
+  }
+
+  /** Runs a command with Serac off. */
+  public static void sql(String command) {
+    with(Map.of(Settings.ENABLED, "false"), () -> session().sql(command));
+  }
+
+  /** Does some work under other session settings, then restores the old ones. */
+  public static <T> T with(Map<String, String> settings, Supplier<T> work) {
+    RuntimeConfig conf = session().conf();
+    Map<String, String> before = new HashMap<>();
+    for (String key : settings.keySet()) {
+      if (conf.getAll().contains(key)) {
+        before.put(key, conf.get(key));
+      }
+    }
+    settings.forEach(conf::set);
+    try {
+      return work.get();
+    } finally {
+      settings.keySet().forEach(conf::unset);
+      before.forEach(conf::set);
+    }
+  }
+
+  /** Registers another Iceberg catalog over the same warehouse, so over the same tables. */
+  public static void addCatalog(String name, Map<String, String> properties) {
+    catalogSettings(name, Scratch.warehouse(), properties).forEach(session().conf()::set);
+  }
+
+  /** A local session that knows the catalog, and nothing yet of Serac. */
+  public static SparkSession.Builder builder(Path warehouse) {
+    SparkSession.Builder builder =
+        SparkSession.builder()
+            .master("local[2]")
+            .appName("integration tests")
+            .config("spark.ui.enabled", "false")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.bindAddress", "127.0.0.1")
+            .config("spark.sql.shuffle.partitions", "2")
+            .config("spark.sql.session.timeZone", "UTC")
+            .config("spark.sql.warehouse.dir", warehouse.resolve("spark").toString());
+    catalogSettings(CATALOG, warehouse, Map.of()).forEach(builder::config);
+    return builder;
+  }
+
+  private static SparkSession start() {
+    SparkSession session =
+        builder(Scratch.warehouse())
+            .config("spark.plugins", PLUGIN)
+            .config("spark.sql.extensions", ICEBERG_EXTENSIONS)
+            // Spark 4 otherwise asks the driver for every class name that code generation tries.
+            .config("spark.sql.artifact.isolation.enabled", "false")
+            .config("spark.sql.ui.retainedExecutions", "10")
+            .getOrCreate();
+    session.sparkContext().addSparkListener(ExecutedPlans.LISTENER);
+    return session;
+  }
+
+  private static Map<String, String> catalogSettings(
+      String name, Path warehouse, Map<String, String> properties) {
+    String prefix = "spark.sql.catalog." + name;
+    Map<String, String> settings = new HashMap<>();
+    settings.put(prefix, "org.apache.iceberg.spark.SparkCatalog");
+    settings.put(prefix + ".warehouse", warehouse.toString());
+    // Fixtures commit through Iceberg's Java API, behind Spark's back.
+    settings.put(prefix + ".cache-enabled", "false");
+    if (!properties.containsKey("catalog-impl")) {
+      settings.put(prefix + ".type", "hadoop");
+    }
+    properties.forEach((key, value) -> settings.put(prefix + "." + key, value));
+    return settings;
+  }
+}
