@@ -32,8 +32,13 @@ public final class Damage {
 
   public static void rewrite(ContentFile<?> file, UnaryOperator<byte[]> change) {
     Path path = pathOf(file);
-    // Hadoop would notice first, from the checksum file that it keeps beside each local file.
-    unchecked(() -> Files.deleteIfExists(path.resolveSibling("." + path.getFileName() + ".crc")));
+    // Otherwise Hadoop would notice first.
+    unchecked(() -> Files.deleteIfExists(hadoopChecksums(path)));
     unchecked(() -> Files.write(path, change.apply(Files.readAllBytes(path))));
+  }
+
+  /** The file of checksums that Hadoop keeps beside each local file that it writes. */
+  public static Path hadoopChecksums(Path file) {
+    return file.resolveSibling("." + file.getFileName() + ".crc");
   }
 }
