@@ -1,0 +1,130 @@
+package io.serac.tests;
+
+import static io.serac.tests.support.Rows.row;
+import static io.serac.tests.support.Rows.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.serac.tests.support.Metrics;
+import io.serac.tests.support.Primitives;
+import io.serac.tests.support.RandomValues;
+import io.serac.tests.support.Run;
+import io.serac.tests.support.Settings;
+import io.serac.tests.support.TestTable;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Structs, lists and maps at any depth. */
+class NestedTypesTest {
+  private static final TestTable TABLE =
+      filled(
+          TestTable.of(
+                  """
+                  id int,
+                  point struct<x: double, label: string, inner: struct<flag: boolean, n: bigint>>,
+                  flags array<boolean>,
+                  matrix array<array<decimal(30, 3)>>,
+                  events array<struct<at: timestamp, tags: map<string, array<int>>>>,
+                  prices map<string, struct<amount: decimal(9, 2), note: binary>>,
+                  cells map<struct<x: int, y: int>, map<date, float>>
+                  """)
+              .rowGroupRows(250)
+              .pageRows(30)
+              .create());
+
+  private static TestTable filled(TestTable table) {
+    DataFile file = table.append(new RandomValues(7, 200).rows(table.iceberg().schema(), 600));
+    table.deletePositions(file, position -> position % 5 == 1 || position / 70 == 2);
+    return table;
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 13, 4096})
+  void wholeValuesStayColumnar(int batchSize) {
+    Run run =
+        TABLE
+            .query("SELECT *, _pos FROM {t}")
+            .with(Settings.BATCH_SIZE, batchSize)
+            .assertSameAsStock();
+
+    assertThat(run.scans().get(0).supportsColumnar()).isTrue();
+  }
+
+  @Test
+  void withoutGeneratedCode() {
+    TABLE.query("SELECT * FROM {t}").with(Settings.CODEGEN, false).assertSameAsStock();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT point.inner.n, point.label FROM {t}",
+        "SELECT point.inner IS NULL, events.at, prices['a'].amount FROM {t}",
+        "SELECT map_keys(prices), map_values(cells), size(matrix) FROM {t}",
+        "SELECT id, event.tags FROM {t} LATERAL VIEW explode(events) AS event",
+        "SELECT * FROM {t} WHERE point.inner.n > 0 AND point.label IS NOT NULL",
+        "SELECT id, point.x FROM {t} WHERE point.inner.flag IS NULL",
+        "SELECT flags, max(point), min(matrix), count(events) FROM {t} GROUP BY flags",
+        "SELECT reverse(matrix), concat(flags, flags), to_json(events), hash(point) FROM {t}"
+      })
+  void partsOfValues(String sql) {
+    assertThat(TABLE.query(sql).with(Settings.BATCH_SIZE, 50).assertSameAsStock().rows())
+        .isNotEmpty();
+  }
+
+  @Test
+  void everyPrimitiveInsideAList() {
+    Types.ListType structs = Types.ListType.ofOptional(100, Primitives.schema().asStruct());
+
+    filled(TestTable.of(Types.NestedField.optional(101, "items", structs)).create())
+        .query("SELECT * FROM {t}")
+        .assertSameAsStock();
+  }
+
+  @Test
+  void nullDiffersFromEmptyAtEveryLevel() {
+    TestTable table = TestTable.of("s struct<a: array<map<int, struct<n: int>>>>").create();
+    Object none = null;
+    table.append(
+        List.of(
+            row(none),
+            row(row(none)),
+            row(row(List.of())),
+            row(row(row(none))),
+            row(row(List.of(Map.of()))),
+            row(row(List.of(Collections.singletonMap(1, none)))),
+            row(row(List.of(Map.of(1, row(none)))))));
+
+    table
+        .query("SELECT s FROM {t}")
+        .assertRows(
+            "null", "(null)", "([])", "([null])", "([{}])", "([{1: null}])", "([{1: (null)}])");
+  }
+
+  @Test
+  void listsLongerThanABatch() {
+    TestTable table = TestTable.of("items array<int>").create();
+    DataFile file = table.append(rows(5, i -> row(Collections.nCopies(30_000 * i, i))));
+    table.deletePositions(file, position -> position == 2);
+
+    table.query("SELECT size(items), hash(items) FROM {t}").assertSameAsStock();
+  }
+
+  @Test
+  void onlySelectedFieldsAreRead() {
+    TestTable table = TestTable.of("items array<struct<a: int, b: int, c: int>>").create();
+    table.append(rows(100, i -> row(List.of(row(i, i, i)))));
+
+    assertThat(
+            table
+                .query("SELECT items.b FROM {t}")
+                .assertSameAsStock()
+                .metric(Metrics.DATA_PAGES_READ))
+        .isOne();
+  }
+}
