@@ -1,0 +1,2 @@
+/** The seeded differential test, and the generators of its tables and queries. */
+package io.serac.tests.random;
