@@ -1,0 +1,268 @@
+//! Files in memory, and a scan's batches as JSON values.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use parquet::column::writer::ColumnWriter;
+use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+use proptest::test_runner::{Config, RngSeed};
+use roaring::RoaringTreemap;
+use serac_core::column::{Column, Flat, Values};
+use serac_core::deletes::DeleteCache;
+use serac_core::io::{FileRef, ReadAt, Storage};
+use serac_core::memory::Budget;
+use serac_core::scan::Scan;
+use serac_core::{Context, Result};
+use serde_json::{Value, json};
+
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x5e7ac),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+type Reads = Arc<Mutex<Vec<(String, Range<u64>)>>>;
+
+/// Storage that records each read.
+#[derive(Default)]
+pub struct Files {
+    files: Mutex<HashMap<String, Arc<Vec<u8>>>>,
+    reads: Reads,
+}
+
+impl Files {
+    pub fn put(&self, path: &str, bytes: Vec<u8>) -> Value {
+        let size = bytes.len();
+        self.files
+            .lock()
+            .unwrap()
+            .insert(path.to_owned(), bytes.into());
+        json!({"path": path, "size": size})
+    }
+
+    pub fn reads_of(&self, path: &str) -> Vec<Range<u64>> {
+        let reads = self.reads.lock().unwrap();
+        reads
+            .iter()
+            .filter(|(of, _)| of == path)
+            .map(|(_, range)| range.clone())
+            .collect()
+    }
+
+    /// Stores a deletion vector, and returns the deletes that list it.
+    pub fn put_vector(&self, positions: impl IntoIterator<Item = u64>) -> Value {
+        let bitmap = RoaringTreemap::from_iter(positions);
+        let blob = vector_blob(&bitmap);
+        let length = blob.len();
+        let file = self.put("dv", [b"PFA1", &blob[..]].concat());
+        json!({"vectors": [{"file": file, "offset": 4, "length": length, "cardinality": bitmap.len()}]})
+    }
+}
+
+impl Storage for Files {
+    fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>> {
+        let bytes = self.files.lock().unwrap().get(&file.path).cloned();
+        let bytes = bytes.ok_or_else(|| std::io::Error::other("no such file"))?;
+        Ok(Box::new(Opened {
+            path: file.path.clone(),
+            bytes,
+            reads: Arc::clone(&self.reads),
+        }))
+    }
+}
+
+struct Opened {
+    path: String,
+    bytes: Arc<Vec<u8>>,
+    reads: Reads,
+}
+
+impl ReadAt for Opened {
+    fn size(&self) -> u64 {
+        self.bytes.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        buffer.copy_from_slice(&self.bytes[offset as usize..][..buffer.len()]);
+        self.reads
+            .lock()
+            .unwrap()
+            .push((self.path.clone(), offset..offset + buffer.len() as u64));
+        Ok(())
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+}
+
+pub fn vector_blob(bitmap: &RoaringTreemap) -> Vec<u8> {
+    let mut serialized = Vec::new();
+    bitmap.serialize_into(&mut serialized).unwrap();
+    framed(&serialized)
+}
+
+pub fn framed(bitmap: &[u8]) -> Vec<u8> {
+    let body = [&[0xD1, 0xD3, 0x39, 0x64], bitmap].concat();
+    [
+        &(body.len() as u32).to_be_bytes()[..],
+        &body,
+        &crc32fast::hash(&body).to_be_bytes(),
+    ]
+    .concat()
+}
+
+/// Writes rows of JSON values. Each column is an optional long or string, or an optional list of
+/// optional longs.
+pub fn write(schema: &str, groups: &[&[Vec<Value>]], properties: WriterProperties) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type(schema).unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, properties.into()).unwrap();
+    for rows in groups {
+        let mut group = writer.next_row_group().unwrap();
+        for index in 0..rows[0].len() {
+            let mut column = group.next_column().unwrap().unwrap();
+            let is_text = matches!(column.untyped(), ColumnWriter::ByteArrayColumnWriter(_));
+            let entries: Vec<_> = rows.iter().flat_map(|row| entries(&row[index])).collect();
+            let repetition: Vec<_> = entries.iter().map(|entry| entry.0).collect();
+            let definition: Vec<_> = entries.iter().map(|entry| entry.1).collect();
+            let (definition, repetition) = (Some(&definition[..]), Some(&repetition[..]));
+            let values = entries.iter().map(|entry| entry.2);
+            if is_text {
+                let values: Vec<_> = values
+                    .filter_map(Value::as_str)
+                    .map(ByteArray::from)
+                    .collect();
+                column
+                    .typed::<ByteArrayType>()
+                    .write_batch(&values, definition, None)
+                    .unwrap();
+            } else {
+                let values: Vec<_> = values.filter_map(Value::as_i64).collect();
+                let writer = column.typed::<Int64Type>();
+                let repetition = repetition.filter(|_| writer.get_descriptor().max_rep_level() > 0);
+                writer.write_batch(&values, definition, repetition).unwrap();
+            }
+            column.close().unwrap();
+        }
+        group.close().unwrap();
+    }
+    writer.into_inner().unwrap()
+}
+
+/// A value's repetition levels, definition levels and leaves.
+pub fn entries(value: &Value) -> Vec<(i16, i16, &Value)> {
+    match value {
+        Value::Array(elements) if !elements.is_empty() => {
+            let levels = |(at, element): (usize, _)| {
+                (
+                    i16::from(at > 0),
+                    3 - i16::from(Value::is_null(element)),
+                    element,
+                )
+            };
+            elements.iter().enumerate().map(levels).collect()
+        }
+        _ => vec![(0, i16::from(!value.is_null()), value)],
+    }
+}
+
+pub fn field(id: i32, kind: &str) -> Value {
+    json!({"id": id, "name": format!("c{id}"), "type": {"primitive": kind}})
+}
+
+pub fn test(field: i32, op: &str, values: &[i64]) -> Value {
+    let values: Vec<_> = values
+        .iter()
+        .map(|v| json!({"value": hex::encode(v.to_le_bytes())}))
+        .collect();
+    json!({"test": {"field": field, "op": op, "values": values}})
+}
+
+/// A request for all of `file`, with the members of `extra`.
+pub fn split(file: &Value, mut extra: Value) -> Value {
+    extra["file"] = file.clone();
+    extra["start"] = extra["start"].as_u64().unwrap_or(0).into();
+    extra["length"] = extra["length"].as_u64().unwrap_or(u64::MAX).into();
+    extra
+}
+
+/// What an executor's tasks share.
+#[derive(Clone)]
+pub struct Executor {
+    pub files: Arc<Files>,
+    pub budget: Arc<Budget>,
+    pub cache: Arc<DeleteCache>,
+}
+
+impl Default for Executor {
+    fn default() -> Self {
+        Self {
+            files: Arc::default(),
+            budget: Budget::new(1 << 30),
+            cache: Arc::default(),
+        }
+    }
+}
+
+impl Executor {
+    pub fn scan(&self, fields: &[Value], batch_rows: usize) -> Scan {
+        let context = Context::new(Arc::clone(&self.files) as _, Arc::clone(&self.budget));
+        let request = json!({"id": "scan", "fields": fields, "batch_rows": batch_rows});
+        Scan::new(
+            context,
+            Arc::clone(&self.cache),
+            request.to_string().as_bytes(),
+        )
+        .unwrap()
+    }
+}
+
+pub fn read(scan: &mut Scan, split: &Value) -> Result<Vec<Vec<Value>>> {
+    scan.open_split(split.to_string().as_bytes())?;
+    let mut rows = Vec::new();
+    while let Some(batch) = scan.next_batch()? {
+        rows.extend(
+            (0..batch.rows).map(|row| batch.columns.iter().map(|c| value(c, row)).collect()),
+        );
+    }
+    Ok(rows)
+}
+
+fn value(column: &Column, row: usize) -> Value {
+    match &column.values {
+        _ if column
+            .validity
+            .as_ref()
+            .is_some_and(|valid| !valid.get(row)) =>
+        {
+            Value::Null
+        }
+        Values::Null(_) => Value::Null,
+        Values::Flat(flat) => primitive(flat, row),
+        Values::Dictionary { keys, entries } => primitive(entries, keys[row] as usize),
+        Values::Constant {
+            value: constant, ..
+        } => value(constant, 0),
+        Values::Struct { fields, .. } => fields.iter().map(|field| value(field, row)).collect(),
+        Values::List { offsets, elements } => (offsets[row]..offsets[row + 1])
+            .map(|at| value(elements, at as usize))
+            .collect(),
+    }
+}
+
+fn primitive(flat: &Flat, index: usize) -> Value {
+    match flat {
+        Flat::Bits(bits) => bits.get(index).into(),
+        Flat::Int32(values) => values[index].into(),
+        Flat::Int64(values) => values[index].into(),
+        Flat::Int128(values) => values[index].to_string().into(),
+        Flat::Bytes(strings) => String::from_utf8_lossy(strings.get(index)).into(),
+    }
+}

@@ -1,0 +1,135 @@
+//! Which bytes a scan fetches.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use parquet::file::metadata::ParquetMetaDataReader;
+use parquet::file::page_index::index_reader::decode_offset_index;
+use parquet::file::properties::WriterProperties;
+use serde_json::{Value, json};
+
+use crate::fixture::{Executor, field, read, split, test, write};
+
+const PAGE_ROWS: usize = 2000;
+
+/// Ten pages of a rising number and of a scattered one.
+struct Table {
+    executor: Executor,
+    file: Value,
+    pages: Vec<Vec<Range<u64>>>,
+}
+
+impl Table {
+    fn new() -> Self {
+        let row = |n: usize| vec![json!(n), json!(n * 7919 % (10 * PAGE_ROWS))];
+        let rows: Vec<_> = (0..10 * PAGE_ROWS).map(row).collect();
+        let properties = WriterProperties::builder()
+            .set_dictionary_enabled(false)
+            .set_write_batch_size(PAGE_ROWS)
+            .set_data_page_row_count_limit(PAGE_ROWS);
+        let schema = "message m { optional int64 c1 = 1; optional int64 c2 = 2; }";
+        let bytes = write(schema, &[&rows], properties.build());
+
+        let footer = ParquetMetaDataReader::new()
+            .parse_and_finish(&Bytes::from(bytes.clone()))
+            .unwrap();
+        let pages = footer.row_group(0).columns().iter().map(|chunk| {
+            let index = chunk.offset_index_range().unwrap();
+            let index =
+                decode_offset_index(&bytes[index.start as usize..index.end as usize]).unwrap();
+            let pages = index.page_locations().iter();
+            pages
+                .map(|p| p.offset as u64..p.offset as u64 + p.compressed_page_size as u64)
+                .collect()
+        });
+        let pages = pages.collect();
+        let executor = Executor::default();
+        Self {
+            file: executor.files.put("data", bytes),
+            executor,
+            pages,
+        }
+    }
+
+    fn read(&self, fields: &[Value], request: Value) -> Vec<Vec<Value>> {
+        read(
+            &mut self.executor.scan(fields, 4096),
+            &split(&self.file, request),
+        )
+        .unwrap()
+    }
+
+    /// The pages whose first byte was fetched. The footer's read may take the end of the last.
+    fn fetched_pages(&self, column: usize) -> Vec<usize> {
+        let reads = self.executor.files.reads_of("data");
+        let is_fetched = |&page: &usize| {
+            reads
+                .iter()
+                .any(|read| read.contains(&self.pages[column][page].start))
+        };
+        (0..10).filter(is_fetched).collect()
+    }
+}
+
+fn both_columns() -> [Value; 2] {
+    [field(1, "long"), field(2, "long")]
+}
+
+#[test]
+fn the_page_index_narrows_every_column() {
+    let table = Table::new();
+    let rows = table.read(&both_columns(), json!({"filter": test(1, "in", &[6001])}));
+    assert_eq!(rows, [[6001, 6001 * 7919 % 20_000]]);
+    assert_eq!([table.fetched_pages(0), table.fetched_pages(1)], [[3], [3]]);
+}
+
+#[test]
+fn other_columns_are_decompressed_only_where_a_row_passes() {
+    let table = Table::new();
+    let mut scan = table.executor.scan(&both_columns(), 4096);
+    let request = json!({"filter": test(2, "in", &[9000 * 7919 % 20_000])});
+    assert_eq!(
+        read(&mut scan, &split(&table.file, request)).unwrap(),
+        [[9000, 11_000]]
+    );
+    assert_eq!(scan.metrics().pages_read.get(), 10 + 1);
+}
+
+#[test]
+fn wholly_deleted_pages_are_not_fetched() {
+    let table = Table::new();
+    let deletes = table
+        .executor
+        .files
+        .put_vector((0..4000).chain(8001..14_000));
+    assert_eq!(
+        table
+            .read(&both_columns(), json!({"deletes": deletes}))
+            .len(),
+        10_001
+    );
+    assert_eq!(table.fetched_pages(0), [2, 3, 4, 7, 8, 9]);
+}
+
+#[test]
+fn a_count_fetches_no_page() {
+    let table = Table::new();
+    let deletes = table.executor.files.put_vector([0, 5, 19_999, 20_000]);
+    assert_eq!(table.read(&[], json!({"deletes": deletes})).len(), 19_997);
+    assert!(table.fetched_pages(0).is_empty() && table.fetched_pages(1).is_empty());
+}
+
+#[test]
+fn a_file_older_than_the_wanted_changes_is_not_opened() {
+    let table = Table::new();
+    let changed_after = |sequence| {
+        let generated = json!([[9, {"sequence_number": {"inherited": 4, "at_most": 4}}]]);
+        table.read(
+            &[field(9, "long")],
+            json!({"generated": generated, "filter": test(9, "gt", &[sequence])}),
+        )
+    };
+    assert!(changed_after(4).is_empty());
+    assert!(table.executor.files.reads_of("data").is_empty());
+    assert_eq!(changed_after(3), vec![[4]; 20_000]);
+}
