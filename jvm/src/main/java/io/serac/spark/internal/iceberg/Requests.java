@@ -18,11 +18,12 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.types.Types.StructType;
 import org.apache.iceberg.util.PartitionUtil;
-import org.apache.iceberg.util.StructProjection;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a scan and its splits to the native {@code scan} module. */
@@ -67,11 +68,11 @@ final class Requests {
     Map<Integer, @Nullable Object> constants =
         new HashMap<>(PartitionUtil.constantsMap(split, partitionType, (type, value) -> value));
     if (constants.get(MetadataColumns.PARTITION_COLUMN_ID) instanceof StructLike whole
-        && wantedPartition != null) {
+        && wantedPartition != null
+        && partitionType != null) {
       constants.put(
           MetadataColumns.PARTITION_COLUMN_ID,
-          StructProjection.createAllowMissing(partitionType, wantedPartition.asStructType())
-              .wrap(whole));
+          selectByName(whole, partitionType, wantedPartition.asStructType()));
     }
 
     Map<Integer, JsonNode> generated =
@@ -88,6 +89,16 @@ final class Requests {
     ArrayNode pairs = Json.array();
     generated.forEach((id, rule) -> pairs.addArray().add(id).add(rule));
     return pairs;
+  }
+
+  /** A projection gives the fields of {@code _partition} new ids, so only their names match. */
+  private static StructLike selectByName(StructLike values, StructType type, StructType wanted) {
+    GenericRecord selected = GenericRecord.create(wanted);
+    for (NestedField field : wanted.fields()) {
+      int position = type.fields().indexOf(type.field(field.name()));
+      selected.setField(field.name(), values.get(position, Object.class));
+    }
+    return selected;
   }
 
   private static boolean isDeleteKey(FileScanTask split, int fieldId) {
