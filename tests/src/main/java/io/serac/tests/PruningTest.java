@@ -151,13 +151,14 @@ class PruningTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {1, 1 << 30})
-  void countReadsNoDataPage(long splitSize) {
-    TestTable table = withDeletes(table().splitSize(splitSize), position -> position % 10 == 3);
+  @ValueSource(booleans = {true, false})
+  void countReadsNoDataPage(boolean split) {
+    TableBuilder builder = split ? table().taskPerRowGroup() : table().oneTask();
+    TestTable table = withDeletes(builder, position -> position % 10 == 3);
 
     Run run = table.query("SELECT count(*) FROM {t}").assertRows("36000");
 
-    assertThat(run.tasks()).isEqualTo(splitSize == 1 ? GROUPS : 1);
+    assertThat(run.tasks()).isEqualTo(split ? GROUPS : 1);
     assertThat(run.metric(Metrics.DATA_PAGES_READ)).isZero();
     assertThat(run.metric(Metrics.BYTES_READ)).isLessThan(FILE.fileSizeInBytes() / 10);
   }

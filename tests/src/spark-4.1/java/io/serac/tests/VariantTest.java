@@ -69,7 +69,7 @@ class VariantTest {
         "This release of Iceberg does not shred");
     table.deletePositions(shredded, position -> position % 3 == 0);
     assertLeftToTheRowReader(table);
-    table.query("SELECT id FROM {t}").assertSameAsStock();
+    table.query("SELECT id FROM {t}").assertSameAsRowReader();
 
     // Now only its footer tells that the first file is shredded.
     table.iceberg().updateProperties().remove(SHRED).commit();

@@ -2,7 +2,6 @@ package io.serac.tests.support;
 
 import static io.serac.tests.support.Io.unchecked;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -13,7 +12,6 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileMetadata;
-import org.apache.iceberg.Files;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -26,6 +24,7 @@ import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.parquet.Parquet;
@@ -40,16 +39,22 @@ public final class IcebergFiles {
 
   /** One file, in the partition of the first row. */
   public DataFile data(List<List<Object>> rows) {
+    OutputFile file = newFile();
+    PartitionKey partition = table.spec().isPartitioned() ? partitionOf(rows.get(0)) : null;
     return unchecked(
         () -> {
+          FileAppender<Record> appender = ExactLayout.appender(table, file);
           DataWriter<Record> writer =
-              Parquet.writeData(newFile())
-                  .forTable(table)
-                  .createWriterFunc(GenericParquetWriter::create)
-                  .withPartition(table.spec().isPartitioned() ? partitionOf(rows.get(0)) : null)
-                  .build();
+              new DataWriter<>(
+                  appender, FileFormat.PARQUET, file.location(), table.spec(), partition, null);
           try (writer) {
-            rows.forEach(row -> writer.write(toRecord(row, table.schema())));
+            int groupRows = ExactLayout.rowGroupRows(table);
+            for (int i = 0; i < rows.size(); i++) {
+              if (i > 0 && i % groupRows == 0) {
+                ExactLayout.endRowGroup(appender);
+              }
+              writer.write(toRecord(rows.get(i), table.schema()));
+            }
           }
           return writer.toDataFile();
         });
@@ -176,8 +181,8 @@ public final class IcebergFiles {
   }
 
   private OutputFile newFile() {
-    Path path = Path.of(table.location(), "data", UUID.randomUUID() + ".parquet");
-    return Files.localOutput(path.toFile());
+    String name = UUID.randomUUID() + ".parquet";
+    return table.io().newOutputFile(table.locationProvider().newDataLocation(name));
   }
 
   private static Record toRecord(List<Object> row, Schema schema) {

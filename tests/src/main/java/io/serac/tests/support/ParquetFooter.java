@@ -44,6 +44,7 @@ public final class ParquetFooter {
           int length = out.size() - footerStart(bytes);
           out.write(littleEndian(new byte[Integer.BYTES]).putInt(length).array());
           out.write(bytes, 0, MAGIC_LENGTH);
+          Files.deleteIfExists(Damage.hadoopChecksums(file));
           return Files.write(file, out.toByteArray());
         });
   }

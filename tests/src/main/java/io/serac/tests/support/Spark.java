@@ -78,6 +78,7 @@ public final class Spark {
             // Spark 4 otherwise asks the driver for every class name that code generation tries.
             .config("spark.sql.artifact.isolation.enabled", "false")
             .config("spark.sql.ui.retainedExecutions", "10")
+            .config("spark.sql.ui.explainMode", "simple")
             .getOrCreate();
     session.sparkContext().addSparkListener(ExecutedPlans.LISTENER);
     return session;

@@ -45,6 +45,7 @@ public final class TableBuilder {
         .property(TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT, rows);
   }
 
+  /** Ends each page after exactly this many rows, except in files that Spark writes. */
   public TableBuilder pageRows(int rows) {
     return property(TableProperties.PARQUET_PAGE_ROW_LIMIT, rows);
   }
