@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.serac.tests.support.ForeignParquet;
 import io.serac.tests.support.ParquetFooter;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import java.nio.file.Path;
@@ -75,7 +76,15 @@ class EncodingsTest {
         .anyMatch(chunk -> chunk.getMeta_data().getEncodings().contains(encoding));
     for (String filter : List.of("true", "text > 'shared prefix 5' AND id > 50")) {
       Statement oracle =
-          Statement.sql("SELECT * FROM parquet.`%s` WHERE %s AND %s".formatted(file, filter, live))
+          Statement.of(
+                  "Spark's own reader",
+                  () ->
+                      Spark.session()
+                          .read()
+                          .schema(COLUMNS)
+                          .parquet(file.toString())
+                          .where(live)
+                          .where(filter))
               .with("spark.sql.parquet.enableVectorizedReader", false);
       table
           .query("SELECT * FROM {t} WHERE " + filter)

@@ -129,7 +129,7 @@ class NativeMemoryTest {
         .property(TableProperties.PARQUET_COMPRESSION, "uncompressed")
         .create()
         .sql(
-            "INSERT INTO {t} SELECT id, lpad(id, 500, '-') FROM range(0, "
+            "INSERT INTO {t} SELECT id, concat(id, space(500)) FROM range(0, "
                 + count * 2000
                 + ", 1, 1)");
   }

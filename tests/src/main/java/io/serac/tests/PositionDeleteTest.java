@@ -5,15 +5,20 @@ import static io.serac.tests.support.Rows.rows;
 import static io.serac.tests.support.TestTable.positions;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.serac.tests.support.ForeignParquet;
 import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.TestTable;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.TableProperties;
+import org.apache.parquet.column.ParquetProperties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,6 +56,38 @@ class PositionDeleteTest extends RowPositionsContract {
 
     table.query("SELECT * FROM {t}").assertRows(Numbers.expected(100, id -> id > 60));
     table.query("SELECT count(*) FROM {t}").assertRows("39");
+  }
+
+  @Test
+  void aFileFromAnotherWriterWithTheDeletedRowsInIt() {
+    TestTable table = numbers().create();
+    DataFile data = table.append(Numbers.rows(0, 10));
+    String fields =
+        """
+        required binary file_path (STRING) = 2147483546;
+        required int64 pos = 2147483545;
+        required group row = 2147483544 { optional int64 id = 1; }
+        """;
+    List<String> paths = List.of(data.location() + ".other", data.location());
+    Path file =
+        new ForeignParquet(fields, ParquetProperties.builder().withDictionaryEncoding(false))
+            .write(
+                6,
+                (row, i) ->
+                    row.append("file_path", paths.get(i % 2))
+                        .append("pos", 9L - i)
+                        .addGroup("row")
+                        .add("id", 9L - i));
+    DeleteFile deletes =
+        FileMetadata.deleteFileBuilder(table.iceberg().spec())
+            .ofPositionDeletes()
+            .withPath(file.toString())
+            .withFileSizeInBytes(file.toFile().length())
+            .withRecordCount(6)
+            .build();
+    table.commit(List.of(), List.of(deletes));
+
+    table.query("SELECT * FROM {t}").assertRows(Numbers.expected(10, id -> id < 4 || id % 2 == 1));
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.serac.tests;
 
 import static io.serac.tests.support.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.serac.tests.support.CorpusFileIo;
@@ -13,11 +14,13 @@ import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import java.util.List;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 
 /** The types that only Spark 4 reads. */
 class VariantTest {
+  private static final String GEOSPATIAL = "spark.sql.geospatial.enabled";
   private static final String SHRED = "write.parquet.shred-variants";
   private static final String VALUES =
       """
@@ -100,5 +103,18 @@ class VariantTest {
     table.iceberg().updateSchema().addColumn("nothing", Types.UnknownType.get()).commit();
 
     table.query("SELECT * FROM {t}").assertRows("1, null");
+  }
+
+  @Test
+  void geospatialColumnsStayOnStockOnlyWhenSelected() {
+    TestTable table = TestTable.of("id int").create();
+    table.append(List.of(row(1)));
+    table.iceberg().updateSchema().addColumn("place", Types.GeometryType.crs84()).commit();
+    assumeTrue(
+        catchThrowable(() -> SparkSchemaUtil.convert(table.iceberg().schema())) == null,
+        "This release of Iceberg has no geospatial types for Spark");
+
+    table.query("SELECT id FROM {t}").with(GEOSPATIAL, true).assertRows("1");
+    table.query("SELECT * FROM {t}").with(GEOSPATIAL, true).assertFallsBack("geometry");
   }
 }

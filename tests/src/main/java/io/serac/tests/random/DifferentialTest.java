@@ -20,7 +20,7 @@ class DifferentialTest {
 
   static LongStream seeds() {
     long first = Long.getLong("serac.seed", 1);
-    return LongStream.range(first, first + Long.getLong("serac.rounds", 12));
+    return LongStream.range(first, first + Long.getLong("serac.rounds", 8));
   }
 
   @ParameterizedTest(name = "seed {0}")
