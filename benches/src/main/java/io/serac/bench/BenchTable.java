@@ -8,7 +8,12 @@ enum BenchTable {
   POSITION,
   EQUALITY,
   NESTED,
-  UPDATED;
+  UPDATED,
+  SMALL,
+  TINY,
+  COW,
+  EMPTY,
+  PARTITIONED;
 
   /** Whether a scan must read position or equality delete files, which an engine might cache. */
   boolean hasDeleteFiles() {

@@ -21,4 +21,12 @@ public enum Engine {
               .formatted(what, this, seracSplits, seracStockSplits));
     }
   }
+
+  /** Fails unless this engine wrote the files, going by one of the metrics of Serac's writers. */
+  void requireWrote(String what, String metric, long value) {
+    if ((value > 0) != (this == SERAC)) {
+      throw new IllegalStateException(
+          "%s should have been written by %s, but %s is %d".formatted(what, this, metric, value));
+    }
+  }
 }

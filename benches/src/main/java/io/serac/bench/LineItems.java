@@ -17,9 +17,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** Generates the rows of TPC-H's lineitem. */
 final class LineItems {
-  private static final int PARTS = 4;
-
-  private static final StructType SCHEMA =
+  static final StructType SCHEMA =
       StructType.fromDDL(
           """
           l_orderkey bigint, l_partkey bigint, l_suppkey bigint, l_linenumber int,
@@ -33,13 +31,13 @@ final class LineItems {
   private LineItems() {}
 
   /** Six million rows for each unit of scale, in order of {@code l_orderkey}. */
-  static Dataset<Row> generate(SparkSession spark, double scale) {
-    FlatMapFunction<Long, Row> rowsOfPart = part -> rows(scale, part.intValue());
-    return spark.range(1, PARTS + 1, 1, PARTS).flatMap(rowsOfPart, Encoders.row(SCHEMA));
+  static Dataset<Row> generate(SparkSession spark, double scale, int parts) {
+    FlatMapFunction<Long, Row> rowsOfPart = part -> rows(scale, part.intValue(), parts);
+    return spark.range(1, parts + 1, 1, parts).flatMap(rowsOfPart, Encoders.row(SCHEMA));
   }
 
-  private static Iterator<Row> rows(double scale, int part) {
-    return StreamSupport.stream(new LineItemGenerator(scale, part, PARTS).spliterator(), false)
+  private static Iterator<Row> rows(double scale, int part, int parts) {
+    return StreamSupport.stream(new LineItemGenerator(scale, part, parts).spliterator(), false)
         .map(LineItems::row)
         .iterator();
   }

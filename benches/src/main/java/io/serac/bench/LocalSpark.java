@@ -7,6 +7,9 @@ import org.apache.spark.sql.SparkSession;
 
 /** The Spark session that every benchmark runs in. */
 final class LocalSpark {
+  /** The setting that names the folder of the tables. */
+  static final String WAREHOUSE = "spark.sql.catalog.bench.warehouse";
+
   private LocalSpark() {}
 
   /** Starts a session whose default catalog holds the tables of this scale, with Serac off. */
@@ -22,7 +25,7 @@ final class LocalSpark {
                 "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
             .config("spark.sql.catalog.bench", "org.apache.iceberg.spark.SparkCatalog")
             .config("spark.sql.catalog.bench.type", "hadoop")
-            .config("spark.sql.catalog.bench.warehouse", warehouse(scale).toString())
+            .config(WAREHOUSE, warehouse(scale).toString())
             .config("spark.sql.defaultCatalog", "bench")
             .getOrCreate();
     Engine.STOCK.select(spark);

@@ -11,6 +11,10 @@ record Pairs(List<Pair> pairs) {
     double speedUp() {
       return stock.seconds() / serac.seconds();
     }
+
+    double seconds() {
+      return stock.seconds() + serac.seconds();
+    }
   }
 
   double speedUp() {

@@ -24,8 +24,8 @@ record Query(String name, BenchTable table, String sql) implements Workload {
     spark.sql(sql).write().format("noop").mode(SaveMode.Append).save();
   }
 
-  @Override
-  public Checksum answer(SparkSession spark) {
+  /** Runs the statement and sums up its rows. */
+  Checksum answer(SparkSession spark) {
     return Checksum.of(spark.sql(sql));
   }
 }

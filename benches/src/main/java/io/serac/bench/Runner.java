@@ -3,7 +3,10 @@ package io.serac.bench;
 import io.serac.bench.Pairs.Pair;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 
@@ -16,12 +19,17 @@ final class Runner implements AutoCloseable {
 
   private final SparkSession spark;
   private final Warehouse warehouse;
-  private final ScanMetrics metrics;
+  private final PlanMetrics metrics;
+
+  /** What each write left in its table the first time that it ran, so it need not run again. */
+  private final Map<Side, Checksum> outcomes = new HashMap<>();
+
+  private record Side(String workload, Engine engine) {}
 
   Runner(double scale) {
     spark = LocalSpark.start(scale);
     warehouse = new Warehouse(spark, scale);
-    metrics = ScanMetrics.listenTo(spark);
+    metrics = PlanMetrics.listenTo(spark);
   }
 
   String sparkVersion() {
@@ -29,13 +37,16 @@ final class Runner implements AutoCloseable {
   }
 
   void prepare(List<Workload> workloads) {
-    workloads.stream().map(Workload::table).distinct().forEach(warehouse::prepare);
+    workloads.stream()
+        .flatMap(workload -> workload.tables().stream())
+        .distinct()
+        .forEach(warehouse::prepare);
   }
 
   /** Warms both engines up, then alternates them {@code count} times. */
   Pairs compare(Workload workload, Duration warmUp, int count) {
     System.out.printf("%-20s warming up", workload.name());
-    Pair warm = repeat(warmUp, () -> timePair(workload));
+    Pair warm = warmUp(workload, warmUp);
     int wanted = warm.stock().seconds() > SLOW_SECONDS ? Math.min(count, SLOW_PAIRS) : count;
 
     System.out.print(", stock/Serac seconds:");
@@ -49,9 +60,10 @@ final class Runner implements AutoCloseable {
     return new Pairs(pairs);
   }
 
+  /** Whether the engines agree on a workload that has been through {@link #compare}. */
   boolean answersMatch(Workload workload) {
-    Checksum stock = checked(workload, Engine.STOCK, () -> workload.answer(spark));
-    Checksum serac = checked(workload, Engine.SERAC, () -> workload.answer(spark));
+    Checksum stock = answer(workload, Engine.STOCK);
+    Checksum serac = answer(workload, Engine.SERAC);
     if (stock.rows() == 0) {
       throw new IllegalStateException(workload.name() + " has no rows to compare at this scale");
     }
@@ -64,13 +76,11 @@ final class Runner implements AutoCloseable {
   /** Runs nothing but this workload on Serac, for a profiler to watch. */
   void loop(Workload workload, Duration duration) {
     System.out.printf("Looping %s in process %d%n", workload.name(), ProcessHandle.current().pid());
-    repeat(
-        duration,
-        () -> {
-          Timing timing = time(workload, Engine.SERAC);
-          System.out.printf("%.3f s, CPU %.2f s%n", timing.seconds(), timing.cpuSeconds());
-          return timing;
-        });
+    long start = System.nanoTime();
+    do {
+      Timing timing = time(workload, Engine.SERAC);
+      System.out.printf("%.3f s, CPU %.2f s%n", timing.seconds(), timing.cpuSeconds());
+    } while (System.nanoTime() - start < duration.toNanos());
   }
 
   @Override
@@ -78,14 +88,24 @@ final class Runner implements AutoCloseable {
     spark.stop();
   }
 
-  /** Runs the step at least once, and returns its last result. */
-  private static <T> T repeat(Duration duration, Supplier<T> step) {
-    long start = System.nanoTime();
-    T result;
-    do {
-      result = step.get();
-    } while (System.nanoTime() - start < duration.toNanos());
-    return result;
+  /** Runs pairs until they have taken this long, at least one, and returns the last. */
+  private Pair warmUp(Workload workload, Duration duration) {
+    Pair pair = new Pair(firstRun(workload, Engine.STOCK), firstRun(workload, Engine.SERAC));
+    for (double spent = pair.seconds();
+        spent < duration.toMillis() / 1e3;
+        spent += pair.seconds()) {
+      pair = timePair(workload);
+    }
+    return pair;
+  }
+
+  private Timing firstRun(Workload workload, Engine engine) {
+    Timing timing = checked(workload, engine, () -> Timing.of(() -> workload.run(spark)));
+    if (workload instanceof Write write) {
+      outcomes.put(new Side(write.name(), engine), write.outcome(spark));
+    }
+    workload.tables().forEach(warehouse::prepare);
+    return timing;
   }
 
   private Pair timePair(Workload workload) {
@@ -93,15 +113,30 @@ final class Runner implements AutoCloseable {
   }
 
   private Timing time(Workload workload, Engine engine) {
-    return checked(workload, engine, () -> Timing.of(() -> workload.run(spark)));
+    Timing timing = checked(workload, engine, () -> Timing.of(() -> workload.run(spark)));
+    workload.tables().forEach(warehouse::prepare);
+    return timing;
+  }
+
+  private Checksum answer(Workload workload, Engine engine) {
+    return workload instanceof Query query
+        ? checked(query, engine, () -> query.answer(spark))
+        : Objects.requireNonNull(outcomes.get(new Side(workload.name(), engine)));
   }
 
   private <T> T checked(Workload workload, Engine engine, Supplier<T> statement) {
+    Map<String, String> settings = Map.of();
+    if (workload instanceof Write write) {
+      Engine.STOCK.select(spark);
+      write.command().setUp(spark);
+      settings = engine == Engine.STOCK ? write.stockSettings() : Map.of();
+    }
     engine.select(spark);
+    settings.forEach(spark.conf()::set);
     metrics.reset();
     T result = statement.get();
+    settings.keySet().forEach(spark.conf()::unset);
     requireWorkDoneBy(engine, workload);
-    warehouse.prepare(workload.table());
     return result;
   }
 
@@ -113,6 +148,11 @@ final class Runner implements AutoCloseable {
         && metrics.total("seracDeleteFilesRead") == 0) {
       throw new IllegalStateException(
           workload.name() + " read no delete file: a cache carried them over from an earlier run");
+    }
+    if (workload instanceof Write write) {
+      for (String metric : write.output().metrics()) {
+        engine.requireWrote(write.name(), metric, metrics.total(metric));
+      }
     }
   }
 }

@@ -14,6 +14,9 @@ final class Warehouse {
 
   private static final String DELETED = "pmod(xxhash64(l_orderkey, l_linenumber), 100) < 10";
 
+  private static final int FILES = 4;
+  private static final int SMALL_FILES = 1000;
+
   private final SparkSession spark;
   private final double scale;
 
@@ -28,6 +31,8 @@ final class Warehouse {
       generate(name);
     }
     Table table = load(name);
+    // A streaming query commits through a catalog of its own, unseen by this session's cache.
+    table.refresh();
     long ready = table.snapshot(READY).snapshotId();
     if (table.currentSnapshot().snapshotId() != ready) {
       table.manageSnapshots().rollbackTo(ready).commit();
@@ -39,7 +44,7 @@ final class Warehouse {
     System.out.printf("Writing table %s at scale %s%n", name, scale);
     Engine.STOCK.select(spark);
     spark.sql("DROP TABLE IF EXISTS " + name);
-    Table table = write(name, LineItems.generate(spark, scale));
+    Table table = write(name, LineItems.generate(spark, scale, FILES));
     table.manageSnapshots().createTag(READY, table.currentSnapshot().snapshotId()).commit();
   }
 
@@ -49,7 +54,7 @@ final class Warehouse {
       case POSITION -> createAndDelete(name, 2, rows);
       case NESTED -> createAndDelete(name, 3, nest(rows));
       case EQUALITY -> {
-        create(name, 3, rows);
+        create(name, mergeOnRead(3), rows);
         Dataset<Row> keys =
             spark.table(name.toString()).where(DELETED).select("l_orderkey", "l_linenumber");
         EqualityDeletes.commit(load(name), keys, 20);
@@ -57,12 +62,21 @@ final class Warehouse {
       }
       case UPDATED -> {
         createAndDelete(name, 3, rows);
-        // One supplier in a hundred.
-        spark.sql(
-            "UPDATE " + name + " SET l_tax = 0 WHERE l_suppkey <= " + Math.round(100 * scale));
+        spark.sql(update(name, scale));
         yield load(name);
       }
+      case SMALL -> createAndDelete(name, 3, LineItems.generate(spark, scale / 4, SMALL_FILES));
+      case TINY -> createAndDelete(name, 3, LineItems.generate(spark, scale / 100, FILES));
+      case COW -> create(name, "", rows);
+      case EMPTY -> create(name, mergeOnRead(3), rows.limit(0));
+      case PARTITIONED ->
+          create(name, "PARTITIONED BY (months(l_shipdate)) " + mergeOnRead(3), rows.limit(0));
     };
+  }
+
+  /** Changes the rows of one supplier in a hundred. */
+  static String update(BenchTable name, double scale) {
+    return "UPDATE " + name + " SET l_tax = 0 WHERE l_suppkey <= " + Math.round(100 * scale);
   }
 
   private static Dataset<Row> nest(Dataset<Row> rows) {
@@ -75,23 +89,27 @@ final class Warehouse {
   }
 
   private Table createAndDelete(BenchTable name, int formatVersion, Dataset<Row> rows) {
-    create(name, formatVersion, rows);
+    create(name, mergeOnRead(formatVersion), rows);
     spark.sql("DELETE FROM " + name + " WHERE " + DELETED);
     return load(name);
   }
 
-  private void create(BenchTable name, int formatVersion, Dataset<Row> rows) {
+  private Table create(BenchTable name, String clauses, Dataset<Row> rows) {
     rows.createOrReplaceTempView("generated");
     spark.sql(
-        """
-        CREATE TABLE %s USING iceberg TBLPROPERTIES (
-          'format-version' = '%d',
-          'write.delete.mode' = 'merge-on-read',
-          'write.update.mode' = 'merge-on-read',
-          'write.merge.mode' = 'merge-on-read')
-        AS SELECT * FROM generated
-        """
-            .formatted(name, formatVersion));
+        "CREATE TABLE %s USING iceberg %s AS SELECT * FROM generated".formatted(name, clauses));
+    return load(name);
+  }
+
+  private static String mergeOnRead(int formatVersion) {
+    return """
+    TBLPROPERTIES (
+      'format-version' = '%d',
+      'write.delete.mode' = 'merge-on-read',
+      'write.update.mode' = 'merge-on-read',
+      'write.merge.mode' = 'merge-on-read')
+    """
+        .formatted(formatVersion);
   }
 
   private Table load(BenchTable name) {

@@ -1,12 +1,18 @@
 package io.serac.bench;
 
+import static io.serac.bench.BenchTable.COW;
 import static io.serac.bench.BenchTable.DV;
+import static io.serac.bench.BenchTable.EMPTY;
 import static io.serac.bench.BenchTable.EQUALITY;
 import static io.serac.bench.BenchTable.NESTED;
+import static io.serac.bench.BenchTable.PARTITIONED;
 import static io.serac.bench.BenchTable.POSITION;
+import static io.serac.bench.BenchTable.SMALL;
+import static io.serac.bench.BenchTable.TINY;
 import static io.serac.bench.BenchTable.UPDATED;
 import static io.serac.bench.Query.select;
 
+import io.serac.bench.Write.Output;
 import java.util.List;
 
 /** Every workload, by name. */
@@ -26,7 +32,17 @@ final class Workloads {
         q6("q6-position", POSITION),
         q6("q6-equality", EQUALITY),
         select("scan-nested", NESTED, "*"),
-        select("changed-rows", UPDATED, "*, _row_id").where("_last_updated_sequence_number > 2"));
+        select("changed-rows", UPDATED, "*, _row_id").where("_last_updated_sequence_number > 2"),
+        delete("delete"),
+        delete("delete-unshuffled").againstStockWith("spark.sql.iceberg.distribution-mode", "none"),
+        Write.of("update", DV, Output.BOTH, Warehouse.update(DV, scale)),
+        Write.of("merge", DV, Output.BOTH, new Upsert(DV)),
+        Write.of("merge-cow", COW, Output.DATA, new Upsert(COW)),
+        Write.of("merge-small", TINY, Output.BOTH, new StreamedUpserts(TINY)),
+        insert("insert", EMPTY),
+        insert("insert-partitioned", PARTITIONED),
+        compact("compact", DV),
+        compact("compact-small", SMALL));
   }
 
   static Workload named(String name, double scale) {
@@ -50,5 +66,26 @@ final class Workloads {
             l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01'
             AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24
             """);
+  }
+
+  private static Write delete(String name) {
+    return Write.of(name, DV, Output.VECTORS, "DELETE FROM dv WHERE l_partkey % 10 = 3");
+  }
+
+  private static Write insert(String name, BenchTable target) {
+    return Write.of(name, DV, Output.DATA, "INSERT INTO " + target + " SELECT * FROM dv")
+        .into(target);
+  }
+
+  private static Write compact(String name, BenchTable table) {
+    return Write.of(
+        name,
+        table,
+        Output.DATA,
+        """
+        CALL bench.system.rewrite_data_files(table => 'bench.%s',
+          options => map('rewrite-all', 'true', 'target-file-size-bytes', '%d'))
+        """
+            .formatted(table, 160 << 20));
   }
 }

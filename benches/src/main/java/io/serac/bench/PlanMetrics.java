@@ -8,37 +8,39 @@ import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
-import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import scala.Option;
 import scala.collection.Iterator;
 
-/** The SQL metrics of the scans that a session has run since the last {@link #reset}. */
-final class ScanMetrics implements QueryExecutionListener {
+/**
+ * The SQL metrics of the plans that a session and its clones have run since the last {@link
+ * #reset}.
+ */
+final class PlanMetrics implements QueryExecutionListener {
   private final SparkSession spark;
-  private final List<BatchScanExec> scans = new CopyOnWriteArrayList<>();
+  private final List<SparkPlan> nodes = new CopyOnWriteArrayList<>();
 
-  private ScanMetrics(SparkSession spark) {
+  private PlanMetrics(SparkSession spark) {
     this.spark = spark;
   }
 
-  static ScanMetrics listenTo(SparkSession spark) {
-    ScanMetrics metrics = new ScanMetrics(spark);
+  static PlanMetrics listenTo(SparkSession spark) {
+    PlanMetrics metrics = new PlanMetrics(spark);
     spark.listenerManager().register(metrics);
     return metrics;
   }
 
   void reset() {
     awaitEvents();
-    scans.clear();
+    nodes.clear();
   }
 
-  /** The metric's sum over the scans that have it. */
+  /** The metric's sum over the nodes that have it. */
   long total(String name) {
     awaitEvents();
-    return scans.stream()
-        .map(scan -> scan.metrics().get(name))
+    return nodes.stream()
+        .map(node -> node.metrics().get(name))
         .filter(Option::isDefined)
         .map(Option::get)
         .mapToLong(SQLMetric::value)
@@ -56,9 +58,8 @@ final class ScanMetrics implements QueryExecutionListener {
   }
 
   private void collect(SparkPlan plan) {
-    if (plan instanceof BatchScanExec scan) {
-      scans.add(scan);
-    } else if (plan instanceof AdaptiveSparkPlanExec adaptive) {
+    nodes.add(plan);
+    if (plan instanceof AdaptiveSparkPlanExec adaptive) {
       collect(adaptive.executedPlan());
     } else if (plan instanceof QueryStageExec stage) {
       collect(stage.plan());
