@@ -70,6 +70,7 @@ public final class ForeignParquet {
         });
   }
 
+  @SuppressWarnings("deprecation") // Spark 3.5's parquet-java takes no other kind of compressor
   private void writeRowGroup(
       ParquetFileWriter file, CodecFactory codecs, int rows, ObjIntConsumer<Group> fill)
       throws IOException {
