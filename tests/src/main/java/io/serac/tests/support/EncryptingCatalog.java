@@ -74,7 +74,11 @@ public final class EncryptingCatalog extends HadoopCatalog {
       }
       // The manifest may record the length of the plain text.
       InputFile whole = new HadoopFileIO(new Configuration()).newInputFile(stored.location());
-      return new AesGcmInputFile(whole, KEY, KEY, whole.getLength());
+      try {
+        return new AesGcmInputFile(whole, KEY, KEY, whole.getLength());
+      } catch (NoSuchMethodError beforeIceberg111) {
+        return new AesGcmInputFile(whole, KEY, KEY);
+      }
     }
   }
 }
