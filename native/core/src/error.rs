@@ -18,6 +18,9 @@ pub enum Fault {
     /// A file breaks its format, or does not fit its table.
     #[error("{0}")]
     Corrupt(String),
+    /// A value does not fit the column that it is written to.
+    #[error("{0}")]
+    Invalid(String),
     /// The storage failed, with an error of its own.
     #[error("{0}")]
     Io(Box<dyn std::error::Error + Send + Sync>),
@@ -91,6 +94,10 @@ macro_rules! unsupported {
     ($($message:tt)*) => { $crate::Error::from($crate::Fault::Unsupported(format!($($message)*))) };
 }
 
+macro_rules! invalid {
+    ($($message:tt)*) => { $crate::Error::from($crate::Fault::Invalid(format!($($message)*))) };
+}
+
 macro_rules! internal {
     ($($message:tt)*) => { $crate::Error::from($crate::Fault::Internal(format!($($message)*))) };
 }
@@ -104,7 +111,7 @@ macro_rules! ensure {
     };
 }
 
-pub(crate) use {corrupt, ensure, internal, unsupported};
+pub(crate) use {corrupt, ensure, internal, invalid, unsupported};
 
 /// Locks a mutex whose data is whole between any two statements, so a panic cannot spoil it.
 pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,4 +1,4 @@
-//! Scans of Parquet files under deletes, in safe Rust that knows nothing of Java.
+//! Reads and writes Parquet files and their deletes, in safe Rust that knows nothing of Java.
 //!
 //! Every reason to drop a row narrows one mask of file positions before the wide columns are
 //! decoded. A module uses only those listed after it:
@@ -6,11 +6,13 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`scan`] | one task's splits, as the engine describes them |
+//! | [`write`](mod@write) | one task's data files and deletion vectors |
 //! | [`deletes`] | deletion vectors, position and equality delete files |
 //! | `file` | one Parquet file: its schema, what to skip, its batches |
+//! | `encode` | one column chunk: values to pages |
 //! | `filter` | predicates on values and on their bounds |
 //! | `decode` | one column chunk: pages to values |
-//! | [`io`] | ranged reads |
+//! | [`io`] | ranged reads, and streams to write to |
 //! | [`mod@column`], [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
 
 #![forbid(unsafe_code)]
@@ -19,6 +21,7 @@ pub mod column;
 mod context;
 mod decode;
 pub mod deletes;
+mod encode;
 mod error;
 mod file;
 mod filter;
@@ -26,8 +29,10 @@ pub mod io;
 pub mod memory;
 pub mod metrics;
 pub mod positions;
+mod request;
 pub mod scan;
 pub mod schema;
+pub mod write;
 
 pub use context::Context;
 pub use error::{Error, Fault, Result};

@@ -57,10 +57,14 @@ impl Budget {
         self.tasks.store(tasks, Relaxed);
     }
 
-    /// What one task may take for buffers that only make it faster.
+    /// One task's part of what the caches leave.
+    pub fn share(&self) -> usize {
+        self.limit().saturating_sub(self.held(Holder::Cache)) / self.tasks.load(Relaxed).max(1)
+    }
+
+    /// What one task may take now for buffers that only make it faster.
     pub fn fair_share(&self) -> usize {
-        let unshared = self.limit().saturating_sub(self.held(Holder::Cache));
-        (unshared / self.tasks.load(Relaxed).max(1)).min(self.free())
+        self.share().min(self.free())
     }
 
     /// An empty reservation.

@@ -1,19 +1,17 @@
 //! One task's scan: the engine describes the columns once, and then each split in turn.
-//!
-//! Descriptions are JSON. They are private to a release, since one jar holds both sides.
 
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use crate::column::{Batch, Column};
+use crate::column::Batch;
 use crate::deletes::{DataFile, DeleteCache, Deletes, Held, Loader};
-use crate::error::{in_file, internal, unsupported};
+use crate::error::{in_file, unsupported};
 use crate::file::{FileReader, Generated, Projection, ReadOptions};
 use crate::filter::{Bounds, Filter, Key, Predicate};
 use crate::io::FileRef;
 use crate::metrics::Metrics;
+use crate::request::parse;
 use crate::schema::{Field, FieldId, MappedField};
 use crate::{Context, Result};
 
@@ -83,10 +81,6 @@ impl Scan {
             return Ok(None);
         };
         batch.columns.truncate(self.request.fields.len());
-        batch
-            .columns
-            .iter_mut()
-            .for_each(Column::resolve_fixed_width_keys);
         Ok(Some(batch))
     }
 
@@ -153,11 +147,4 @@ fn may_match_unopened(filter: &Filter, projection: Projection) -> Result<bool> {
             ..Bounds::UNKNOWN
         }))
     })
-}
-
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    let mut parser = serde_json::Deserializer::from_slice(json);
-    // The engine limits how deep schemas and filters go.
-    parser.disable_recursion_limit();
-    T::deserialize(&mut parser).map_err(|e| internal!("invalid request: {e}"))
 }

@@ -1,4 +1,4 @@
-//! A table's types, as far as they decide how values lie in memory.
+//! A table's types, and how their values lie in memory.
 
 use serde::Deserialize;
 
@@ -63,16 +63,21 @@ pub enum Type {
 pub enum Primitive {
     /// One bit.
     Boolean,
-    /// 32 bits: an integer, or a date in days.
+    /// 32 bits.
     Int,
-    /// 64 bits: an integer, or a timestamp in nanoseconds.
+    /// Days, in 32 bits.
+    Date,
+    /// 64 bits. Timestamps in nanoseconds, which only a delete's key can be, are read as this.
     Long,
     /// IEEE 754, 32 bits.
     Float,
     /// IEEE 754, 64 bits.
     Double,
-    /// 64 bits: a timestamp or a time of day in microseconds.
-    Micros,
+    /// Microseconds, in 64 bits. Times of day, which only a delete's key can be, are read as this.
+    Timestamp {
+        /// Whether it is an instant, and not a reading of a wall clock.
+        utc: bool,
+    },
     /// The unscaled value, in 64 bits up to [`MAX_LONG_DIGITS`] and in 128 beyond.
     Decimal {
         /// Digits in all.
@@ -80,10 +85,26 @@ pub enum Primitive {
         /// Digits after the point.
         scale: i32,
     },
-    /// Bytes: a string, which may be invalid UTF-8, a binary or a fixed.
-    Bytes,
+    /// Text, which may be invalid UTF-8.
+    String,
+    /// Any number of bytes.
+    Binary,
+    /// This many bytes.
+    Fixed(usize),
     /// Stored as 16 bytes, and read as its 36 characters.
     Uuid,
+}
+
+impl Primitive {
+    /// The bytes that a value takes in memory, unless it is a bit or a byte string.
+    pub fn width(self) -> Option<usize> {
+        match self {
+            Self::Int | Self::Date | Self::Float => Some(4),
+            Self::Decimal { precision, .. } if precision > MAX_LONG_DIGITS => Some(16),
+            Self::Long | Self::Double | Self::Timestamp { .. } | Self::Decimal { .. } => Some(8),
+            Self::Boolean | Self::String | Self::Binary | Self::Fixed(_) | Self::Uuid => None,
+        }
+    }
 }
 
 /// A value that the engine supplies.

@@ -1,15 +1,18 @@
-//! What all tasks of an executor share, and the exports of `NativeMemory`.
+//! What all tasks of an executor share, and the exports of `NativeMemory` and `NativeLibrary`.
 
 use std::sync::{Arc, LazyLock};
 
 use jni::EnvUnowned;
-use jni::objects::JClass;
+use jni::objects::{JClass, JString};
 use jni::sys::{jint, jlong};
 use serac_core::deletes::DeleteCache;
 use serac_core::memory::{Budget, Holder};
+use serac_core::write::VERSION;
 
-use crate::guard::guard;
+use crate::guard::{from_jni, guard};
 use crate::reader::READERS;
+use crate::vectors::VECTORS;
+use crate::writer::WRITERS;
 
 /// Empty until the first task sets its limit.
 pub static BUDGET: LazyLock<Arc<Budget>> = LazyLock::new(|| Budget::new(0));
@@ -37,4 +40,14 @@ extern "system" fn cached_bytes(env: EnvUnowned, _: JClass) -> jlong {
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_openReaders")]
 extern "system" fn open_readers(env: EnvUnowned, _: JClass) -> jlong {
     guard(env, |_| Ok(READERS.len() as jlong))
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_openWriters")]
+extern "system" fn open_writers(env: EnvUnowned, _: JClass) -> jlong {
+    guard(env, |_| Ok((WRITERS.len() + VECTORS.len()) as jlong))
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeLibrary_version")]
+extern "system" fn version<'a>(env: EnvUnowned<'a>, _: JClass) -> JString<'a> {
+    guard(env, |env| env.new_string(VERSION).map_err(from_jni))
 }

@@ -14,17 +14,14 @@ use bytemuck::Pod;
 use serac_core::column::{Batch, Column, Flat, Values};
 
 /// An array of structs that keeps the batch alive until it is released.
-pub fn export(batch: Batch) -> FFI_ArrowArray {
-    let owner = Arc::new(Column::from(Values::Struct {
-        len: batch.rows,
-        fields: batch.columns,
-    }));
-    FFI_ArrowArray::new(&Lender { owner: &owner }.column(&owner))
+pub fn export(batch: &Arc<Batch>) -> FFI_ArrowArray {
+    let rows = Lender { owner: batch }.fields(&batch.columns);
+    FFI_ArrowArray::new(&build(rows.len(batch.rows)))
 }
 
 /// Describes the parts of `owner`, and of nothing else, as Arrow arrays.
 struct Lender<'a> {
-    owner: &'a Arc<Column>,
+    owner: &'a Arc<Batch>,
 }
 
 impl<'a> Lender<'a> {
@@ -32,6 +29,16 @@ impl<'a> Lender<'a> {
         let array = match &column.values {
             Values::Null(_) => ArrayData::builder(DataType::Null),
             Values::Flat(flat) => self.flat(flat),
+            // Java reads a number faster than a key to it. A string is cheaper to leave where it is.
+            Values::Dictionary { keys, entries } if !matches!(**entries, Flat::Bytes(_)) => {
+                let gathered = Arc::new(Batch {
+                    rows: keys.len(),
+                    columns: vec![entries.gather(keys).into()],
+                });
+                Lender { owner: &gathered }
+                    .column(&gathered.columns[0])
+                    .into_builder()
+            }
             Values::Dictionary { keys, entries } => {
                 let entries = build(self.flat(entries));
                 let kind = DataType::Dictionary(
@@ -53,11 +60,7 @@ impl<'a> Lender<'a> {
                 let kind = DataType::RunEndEncoded(field(&run_ends), field(&value));
                 ArrayData::builder(kind).child_data(vec![run_ends, value])
             }
-            Values::Struct { fields, .. } => {
-                let fields: Vec<_> = fields.iter().map(|child| self.column(child)).collect();
-                ArrayData::builder(DataType::Struct(fields.iter().map(field).collect()))
-                    .child_data(fields)
-            }
+            Values::Struct { fields, .. } => self.fields(fields),
             Values::List { offsets, elements } => {
                 let elements = self.column(elements);
                 let array = ArrayData::builder(DataType::LargeList(field(&elements)));
@@ -70,6 +73,11 @@ impl<'a> Lender<'a> {
         let nulls = validity
             .map(|v| NullBuffer::new(BooleanBuffer::new(self.buffer(v.words()), 0, v.len())));
         build(array.len(column.len()).nulls(nulls))
+    }
+
+    fn fields(&self, fields: &'a [Column]) -> ArrayDataBuilder {
+        let fields: Vec<_> = fields.iter().map(|child| self.column(child)).collect();
+        ArrayData::builder(DataType::Struct(fields.iter().map(field).collect())).child_data(fields)
     }
 
     fn flat(&self, flat: &'a Flat) -> ArrayDataBuilder {

@@ -1,10 +1,10 @@
-//! The one way into Rust: errors and panics leave it as Java exceptions.
+//! The one way into Rust and the one way out: errors and panics cross as Java exceptions.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni::errors::Error as JniError;
 use jni::strings::JNIString;
-use jni::{Env, EnvUnowned, Outcome, jni_str};
+use jni::{Env, EnvUnowned, JavaVM, Outcome, jni_str};
 use serac_core::{Error, Fault, Result};
 
 /// Runs `work`. If it fails, an exception is pending and the result is a placeholder.
@@ -26,6 +26,13 @@ pub fn guard<'local, T: Default>(
     }
 }
 
+/// Calls Java from any thread. An exception is caught, and travels on in the error.
+pub fn call<T>(work: impl FnOnce(&mut Env) -> jni::errors::Result<T>) -> Result<T> {
+    JavaVM::singleton()
+        .and_then(|vm| vm.attach_current_thread(work))
+        .map_err(from_jni)
+}
+
 /// Wraps a failed JNI call. A Java exception in it is thrown again as it was.
 pub fn from_jni(error: JniError) -> Error {
     Fault::Io(Box::new(error)).into()
@@ -42,6 +49,7 @@ fn throw(env: &mut Env, error: &Error) -> jni::errors::Result<()> {
         },
         Fault::Unsupported(_) => jni_str!("io/serac/spark/internal/bridge/UnsupportedException"),
         Fault::Corrupt(_) => jni_str!("io/serac/spark/internal/bridge/CorruptFileException"),
+        Fault::Invalid(_) => jni_str!("java/lang/IllegalArgumentException"),
         Fault::Internal(_) => jni_str!("java/lang/IllegalStateException"),
     };
     env.throw_new(class, JNIString::new(error.to_string()))

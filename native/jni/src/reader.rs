@@ -7,6 +7,7 @@ use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JLongArray, JObject};
 use jni::sys::jlong;
 use serac_core::Context;
+use serac_core::column::Batch;
 use serac_core::scan::Scan;
 
 use crate::executor::{BUDGET, DELETE_CACHE};
@@ -20,7 +21,14 @@ pub static READERS: Handles<Reader> = Handles::new();
 pub struct Reader {
     scan: Scan,
     /// The batch that Java is reading. It lives until the next call that advances or closes.
-    lent: Option<Box<FFI_ArrowArray>>,
+    lent: Option<(Arc<Batch>, Box<FFI_ArrowArray>)>,
+}
+
+impl Reader {
+    /// The batch that Java was last given.
+    pub fn batch(&self) -> Option<Arc<Batch>> {
+        self.lent.as_ref().map(|(batch, _)| Arc::clone(batch))
+    }
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeReader_create")]
@@ -56,13 +64,12 @@ extern "system" fn next_batch(env: EnvUnowned, _: JClass, handle: jlong) -> jlon
         READERS.with(handle, |reader| {
             // Freed first, so that the next batch gets the same memory while it is in the cache.
             reader.lent = None;
-            reader.lent = reader
-                .scan
-                .next_batch()?
-                .map(|batch| Box::new(export(batch)));
-            Ok(reader.lent.as_deref().map_or(0, |array| {
-                std::ptr::from_ref(array).expose_provenance() as jlong
-            }))
+            let Some(batch) = reader.scan.next_batch()?.map(Arc::new) else {
+                return Ok(0);
+            };
+            let array = Box::new(export(&batch));
+            let (_, array) = reader.lent.insert((batch, array));
+            Ok(std::ptr::from_ref(&**array).expose_provenance() as jlong)
         })
     })
 }

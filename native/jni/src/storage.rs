@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use jni::objects::{JObject, JString};
 use jni::refs::Global;
-use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
+use jni::{Env, JValue, jni_sig, jni_str};
 use serac_core::Result;
 use serac_core::io::{FileRef, LocalFile, ReadAt, Storage};
 
-use crate::guard::from_jni;
+use crate::guard::{call, from_jni};
 
 /// The most that one call reads, which bounds the array that Java copies through.
 const MAX_READ: usize = 16 << 20;
@@ -122,11 +122,4 @@ impl Drop for JavaFile {
             .v()
         });
     }
-}
-
-/// Calls Java from any thread. An exception is caught, and travels on in the error.
-fn call<T>(work: impl FnOnce(&mut Env) -> jni::errors::Result<T>) -> Result<T> {
-    JavaVM::singleton()
-        .and_then(|vm| vm.attach_current_thread(work))
-        .map_err(from_jni)
 }

@@ -80,6 +80,30 @@ impl Strings {
         spans.map(|span| &self.data[span[0] as usize..span[1] as usize])
     }
 
+    /// The least and the greatest value.
+    pub fn extremes(&self) -> Option<(&[u8], &[u8])> {
+        // Most values lose on their first eight bytes, which compare as one integer.
+        let head = |index: usize| {
+            let span = self.span(index..index + 1);
+            let rest = &self.data[span.start..];
+            let word = rest
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+            u64::from_be_bytes(word) & !u64::MAX.unbounded_shr(span.len().min(8) as u32 * 8)
+        };
+        let first = self.iter().next()?;
+        let (mut min, mut max) = ((head(0), first), (head(0), first));
+        for index in 1..self.len() {
+            let head = head(index);
+            if head <= min.0 || head >= max.0 {
+                min = min.min((head, self.get(index)));
+                max = max.max((head, self.get(index)));
+            }
+        }
+        Some((min.1, max.1))
+    }
+
     /// Appends one value.
     #[inline]
     pub fn push(&mut self, value: &[u8]) {
@@ -91,6 +115,13 @@ impl Strings {
     pub fn push_from(&mut self, source: &[u8], span: Range<usize>) {
         copy(source, span, &mut self.data);
         self.offsets.push(self.data.len() as i64);
+    }
+
+    /// A copy of the values in `range`.
+    pub fn slice(&self, range: Range<usize>) -> Strings {
+        let mut out = Self::default();
+        out.append_run(self, range);
+        out
     }
 
     /// Appends all values of `other`.
@@ -134,6 +165,22 @@ impl Strings {
         );
         (self.offsets, self.data) = (offsets, data);
         read
+    }
+
+    /// The inverse of [`append_prefixed`](Self::append_prefixed).
+    pub fn write_prefixed(&self, out: &mut Vec<u8>) {
+        out.reserve(self.data.len() + 4 * self.len() + SHORT);
+        let mut bytes = take(out);
+        vectorized(
+            #[inline(always)]
+            || {
+                for span in self.offsets.windows(2) {
+                    bytes.extend_from_slice(&((span[1] - span[0]) as u32).to_le_bytes());
+                    copy(&self.data, span[0] as usize..span[1] as usize, &mut bytes);
+                }
+            },
+        );
+        *out = bytes;
     }
 
     /// The values whose bit is set in `keep`.
@@ -243,10 +290,22 @@ mod tests {
         }
 
         #[test]
+        fn extremes_are_those_of_a_list(
+            values in prop::collection::vec(prop::collection::vec(0..3u8, 0..12), 0..40),
+        ) {
+            let slices = values.iter().map(Vec::as_slice);
+            let strings = Strings::from_iter(&values);
+            prop_assert_eq!(strings.extremes(), slices.clone().min().zip(slices.max()));
+        }
+
+        #[test]
         fn prefixed_values_are_read_whole_or_refused(flags in flags(), longest in 1..150usize) {
             let values = values(flags.len(), longest);
             let framed = values.iter().map(|v| [&(v.len() as u32).to_le_bytes()[..], v].concat());
             let page = framed.collect::<Vec<_>>().concat();
+            let mut written = Vec::new();
+            Strings::from_iter(&values).write_prefixed(&mut written);
+            prop_assert_eq!(&written, &page);
 
             let mut read = Strings::default();
             prop_assert_eq!(read.append_prefixed(&page, &mask(&flags)), Some(page.len()));

@@ -1,5 +1,7 @@
 //! Primitive values, by their layout alone.
 
+use std::ops::Range;
+
 use serac_kernels::{Lane, Mask, Strings, compress, gather, spread};
 
 use crate::Result;
@@ -68,6 +70,15 @@ impl Flat {
             bits => bits.compress(keep),
             values => compressed(values, keep),
             strings => strings.compress(keep),
+        )
+    }
+
+    /// A copy of the values in `range`.
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        map_layout!(self,
+            bits => bits.slice(range),
+            values => values[range].to_vec(),
+            strings => strings.slice(range),
         )
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use flat::Flat;
 pub(crate) use flat::compressed;
 pub(crate) use leaf::{Leaf, LeafValues};
-use serac_kernels::Mask;
+use serac_kernels::{Mask, gather};
 
 /// Some rows of some columns.
 #[derive(Debug)]
@@ -151,17 +151,42 @@ impl Column {
         }
     }
 
-    /// Looks up dictionaries of fixed-width values. A string is cheaper to leave where it is.
-    pub fn resolve_fixed_width_keys(&mut self) {
-        match &mut self.values {
-            Values::Dictionary { keys, entries } if !matches!(**entries, Flat::Bytes(_)) => {
-                self.values = Values::Flat(entries.gather(keys));
+    /// The rows at `rows`, in that order.
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let len = rows.len();
+        let values = match &self.values {
+            Values::Null(_) => Values::Null(len),
+            Values::Flat(flat) => Values::Flat(flat.gather(rows)),
+            Values::Dictionary { keys, entries } => Values::Dictionary {
+                keys: gather(keys, rows),
+                entries: Arc::clone(entries),
+            },
+            Values::Constant { value, .. } => Values::Constant {
+                len,
+                value: Arc::clone(value),
+            },
+            Values::Struct { fields, .. } => Values::Struct {
+                len,
+                fields: fields.iter().map(|field| field.take(rows)).collect(),
+            },
+            Values::List { offsets, elements } => {
+                let mut taken_elements = Vec::new();
+                let mut taken_offsets = vec![0];
+                for &row in rows {
+                    taken_elements
+                        .extend(offsets[row as usize] as u32..offsets[row as usize + 1] as u32);
+                    taken_offsets.push(taken_elements.len() as i64);
+                }
+                Values::List {
+                    offsets: taken_offsets,
+                    elements: Box::new(elements.take(&taken_elements)),
+                }
             }
-            Values::Struct { fields, .. } => {
-                fields.iter_mut().for_each(Self::resolve_fixed_width_keys);
-            }
-            Values::List { elements, .. } => elements.resolve_fixed_width_keys(),
-            _ => {}
+        };
+        let validity = self.validity.as_ref();
+        Self {
+            values,
+            validity: validity.map(|v| Mask::from_values(rows, |row| v.get(row as usize))),
         }
     }
 }

@@ -53,14 +53,20 @@ impl Conversion {
                 }
             }
             _ if is_decimal || overflows => return Err(mismatch()),
-            (Boolean, BOOLEAN) | (Int, INT32) | (Float, FLOAT) | (Double, DOUBLE) => Step::None,
-            (Bytes, BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => Step::None,
+            (Boolean, BOOLEAN) | (Int | Date, INT32) | (Float, FLOAT) | (Double, DOUBLE) => {
+                Step::None
+            }
+            (String | Binary | Fixed(_), BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => Step::None,
             (Long, INT64) if matches!(unit, None | Some(TimeUnit::NANOS)) => Step::None,
             (Long, INT32) if converted != ConvertedType::DATE => Step::IntToLong,
             (Double, FLOAT) => Step::FloatToDouble,
-            (Micros, INT64) if matches!(unit, None | Some(TimeUnit::MICROS)) => Step::None,
-            (Micros, INT32 | INT64) if unit == Some(TimeUnit::MILLIS) => Step::MillisToMicros,
-            (Micros, INT96) => Step::Int96ToMicros,
+            (Timestamp { .. }, INT64) if matches!(unit, None | Some(TimeUnit::MICROS)) => {
+                Step::None
+            }
+            (Timestamp { .. }, INT32 | INT64) if unit == Some(TimeUnit::MILLIS) => {
+                Step::MillisToMicros
+            }
+            (Timestamp { .. }, INT96) => Step::Int96ToMicros,
             (Uuid, BYTE_ARRAY) if converted == ConvertedType::UTF8 => Step::None,
             (Uuid, BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => Step::UuidToText,
             _ => return Err(mismatch()),
@@ -82,19 +88,13 @@ impl Conversion {
 
     /// Reads Iceberg's single-value serialization of a `target`.
     pub fn of_literal(target: Primitive) -> Self {
-        let (layout, step) = match target {
-            Primitive::Boolean => (Layout::Bits, Step::None),
-            Primitive::Int | Primitive::Float => (Layout::Integer(4), Step::None),
-            Primitive::Long | Primitive::Double | Primitive::Micros => {
-                (Layout::Integer(8), Step::None)
-            }
-            Primitive::Decimal {
-                precision: ..=MAX_LONG_DIGITS,
-                ..
-            } => (Layout::Prefixed, Step::BigEndianToLong),
-            Primitive::Decimal { .. } => (Layout::Prefixed, Step::BigEndianToWideDecimal),
-            Primitive::Bytes => (Layout::Prefixed, Step::None),
-            Primitive::Uuid => (Layout::Fixed(16), Step::UuidToText),
+        let (layout, step) = match (target, target.width()) {
+            (Primitive::Boolean, _) => (Layout::Bits, Step::None),
+            (Primitive::Decimal { .. }, Some(8)) => (Layout::Prefixed, Step::BigEndianToLong),
+            (Primitive::Decimal { .. }, _) => (Layout::Prefixed, Step::BigEndianToWideDecimal),
+            (Primitive::Uuid, _) => (Layout::Fixed(16), Step::UuidToText),
+            (_, Some(width)) => (Layout::Integer(width), Step::None),
+            (_, None) => (Layout::Prefixed, Step::None),
         };
         Self { layout, step }
     }

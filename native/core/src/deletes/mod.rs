@@ -14,7 +14,7 @@ use equality::EqualityDeletes;
 pub(crate) use equality::KeyColumns;
 use serde::Deserialize;
 use vector::VectorRef;
-pub use vector::decode_vector;
+pub use vector::{decode_vector, encode_vector};
 
 use crate::file::{Deleted, Projection};
 use crate::io::FileRef;
@@ -62,9 +62,11 @@ pub(crate) struct Held {
 }
 
 impl Held {
-    fn account(&mut self, positions: &Positions) {
+    fn own(&mut self, positions: impl Into<Arc<Positions>>) -> Arc<Positions> {
+        let positions = positions.into();
         self.reservation
             .resize(self.reservation.bytes() + positions.memory());
+        positions
     }
 }
 
@@ -96,6 +98,18 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// What the deletion vectors and position delete files delete from the file at `data_path`.
+    pub fn positions(&mut self, deletes: &Deletes, data_path: &str) -> Result<Vec<Arc<Positions>>> {
+        let mut sets = Vec::new();
+        for vector in &deletes.vectors {
+            sets.push(self.held.own(vector.read(&self.uncounted)?));
+        }
+        for file in &deletes.position_files {
+            sets.extend(self.position_file(file, data_path)?);
+        }
+        Ok(sets)
+    }
+
     /// `keys` are what [`Deletes::add_keys`] gave for the fields of `data`.
     pub fn load(
         mut self,
@@ -103,25 +117,18 @@ impl<'a> Loader<'a> {
         keys: &[KeyColumns],
         data: &DataFile,
     ) -> Result<(Deleted, Held)> {
-        let mut deleted = Deleted::default();
-        let mut own = Vec::new();
-        for vector in &deletes.vectors {
-            own.push(vector.read(&self.uncounted)?);
-        }
-        for file in &deletes.position_files {
-            deleted
-                .positions
-                .extend(self.position_file(file, &data.file.path)?);
-        }
+        let mut deleted = Deleted {
+            positions: self.positions(deletes, &data.file.path)?,
+            probes: Vec::new(),
+        };
         for (equality, key) in deletes.equality.iter().zip(keys) {
             match self.shared_probe(equality, key)? {
                 Some(probe) => deleted.probes.push(probe),
-                None => own.push(self.resolve_in_passes(equality, data)?),
+                None => {
+                    let matched = self.resolve_in_passes(equality, data)?;
+                    deleted.positions.push(self.held.own(matched));
+                }
             }
-        }
-        for positions in own {
-            self.held.account(&positions);
-            deleted.positions.push(Arc::new(positions));
         }
         Ok((deleted, self.held))
     }

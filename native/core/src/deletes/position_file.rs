@@ -48,7 +48,7 @@ impl Loader<'_> {
                 let own = self
                     .decode(file, Some(data_path))?
                     .remove(data_path.as_bytes());
-                return Ok(own.inspect(|positions| self.held.account(positions)));
+                return Ok(own.map(|positions| self.held.own(positions)));
             }
             let by_path = self.decode(file, None)?;
             reservation.resize(
@@ -70,7 +70,7 @@ impl Loader<'_> {
             ..Field::new(id, name, Type::Primitive(kind))
         };
         let fields = [
-            required(PATH_ID, "file_path", Primitive::Bytes),
+            required(PATH_ID, "file_path", Primitive::String),
             required(POSITION_ID, "pos", Primitive::Long),
         ];
         let predicate = only.map(|path| Predicate::Test {

@@ -1,9 +1,10 @@
 //! Deletion vectors: a Roaring bitmap between its length and its checksum.
 
 use bytes::{Buf, Bytes};
+use roaring::RoaringTreemap;
 use serde::Deserialize;
 
-use crate::error::{ensure, in_file};
+use crate::error::{ensure, in_file, invalid};
 use crate::io::{FileRef, InputFile};
 use crate::positions::Positions;
 use crate::{Context, Result};
@@ -34,6 +35,22 @@ impl VectorRef {
             Ok(positions)
         })
     }
+}
+
+/// Frames `bitmap` as a blob, with each container in its smallest form.
+pub fn encode_vector(bitmap: &RoaringTreemap) -> Result<Vec<u8>> {
+    let optimized = RoaringTreemap::from_bitmaps(bitmap.bitmaps().map(|(key, part)| {
+        let mut part = part.clone();
+        part.optimize();
+        (key, part)
+    }));
+
+    let length = i32::try_from(MAGIC.len() + optimized.serialized_size());
+    let length = length.map_err(|_| invalid!("a deletion vector is over 2 GB"))?;
+    let mut blob = [length.to_be_bytes(), MAGIC].concat();
+    optimized.serialize_into(&mut blob)?;
+    blob.extend(crc32fast::hash(&blob[4..]).to_be_bytes());
+    Ok(blob)
 }
 
 /// Checks and decodes one deletion vector blob.

@@ -51,10 +51,11 @@ pub fn read(file: &mut InputFile) -> Result<ParquetMetaData> {
         .ok_or_else(too_short)?;
     let options =
         ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    Ok(ParquetMetaDataReader::decode_metadata_with_options(
+    let footer = ParquetMetaDataReader::decode_metadata_with_options(
         &file.read(start..end)?,
         Some(&options),
-    )?)
+    );
+    footer.map_err(|error| corrupt!("invalid footer: {error}"))
 }
 
 /// The row groups whose midpoint lies in `split`. So each belongs to exactly one split.

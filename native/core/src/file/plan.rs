@@ -206,11 +206,11 @@ impl Planner<'_> {
                 else {
                     return Err(unsupported!("column {} is a shredded variant", field.name));
                 };
-                let value = self.primitive(Primitive::Bytes, value)?;
+                let value = self.primitive(Primitive::Binary, value)?;
                 Node::Struct {
                     leaf,
                     level,
-                    fields: vec![value, self.primitive(Primitive::Bytes, metadata)?],
+                    fields: vec![value, self.primitive(Primitive::Binary, metadata)?],
                 }
             }
             (_, shape, _) => {

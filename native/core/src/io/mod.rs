@@ -1,4 +1,4 @@
-//! Ranged reads, from wherever the engine's files are.
+//! Ranged reads from wherever the engine's files are, and streams to write new ones to.
 
 mod local;
 mod segments;
@@ -40,6 +40,15 @@ pub trait ReadAt: Send + Sync {
 
     /// Whether a read costs so little to begin that small ones are best.
     fn is_local(&self) -> bool;
+}
+
+/// A file being written. The engine closes it, and deletes it if the task fails.
+pub trait Sink: Send {
+    /// Its location, for errors.
+    fn path(&self) -> &str;
+
+    /// Appends all of `bytes`, or fails.
+    fn write(&mut self, bytes: &[u8]) -> Result<()>;
 }
 
 /// An open file that checks and counts what is asked of it.

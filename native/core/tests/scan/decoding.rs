@@ -25,7 +25,12 @@ pub fn schema() -> String {
 
 pub fn fields() -> [Value; 4] {
     let list = json!({"id": 3, "name": "c3", "type": {"list": field(4, "long")}});
-    [field(1, "long"), field(2, "bytes"), list, field(99, "long")]
+    [
+        field(1, "long"),
+        field(2, "string"),
+        list,
+        field(99, "long"),
+    ]
 }
 
 fn list() -> impl Strategy<Value = Value> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::fixture::{Executor, field, read, split, write};
 
 fn key() -> [Value; 2] {
-    [field(1, "long"), field(2, "bytes")]
+    [field(1, "long"), field(2, "string")]
 }
 
 fn row(n: i64) -> Vec<Value> {

@@ -5,7 +5,7 @@ use serac_kernels::{Mask, Strings};
 use crate::Result;
 use crate::column::{Column, Flat, Leaf};
 use crate::error::internal;
-use crate::schema::{Field, FieldId, FieldPath, MAX_LONG_DIGITS, Primitive, Type, locate};
+use crate::schema::{Field, FieldId, FieldPath, Primitive, Type, locate};
 
 /// Where the key columns are among a batch's.
 #[derive(Clone, Debug)]
@@ -119,13 +119,10 @@ fn leaf_id(field: &Field) -> FieldId {
     }
 }
 
+/// The bytes of a value's fixed part.
 fn width(kind: Primitive) -> usize {
-    match kind {
-        Primitive::Boolean => 1,
-        Primitive::Int | Primitive::Float | Primitive::Bytes | Primitive::Uuid => 4,
-        Primitive::Decimal { precision, .. } if precision > MAX_LONG_DIGITS => 16,
-        Primitive::Long | Primitive::Double | Primitive::Micros | Primitive::Decimal { .. } => 8,
-    }
+    kind.width()
+        .unwrap_or(if kind == Primitive::Boolean { 1 } else { 4 })
 }
 
 /// As in Iceberg's comparators, all NaNs are equal and the two zeros are not.

@@ -1,6 +1,7 @@
 package io.serac.spark;
 
 import io.serac.spark.internal.plan.ScanStrategy;
+import io.serac.spark.internal.plan.WriteStrategy;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.Function1;
 import scala.runtime.BoxedUnit;
@@ -16,6 +17,7 @@ public final class SeracExtensions implements Function1<SparkSessionExtensions, 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     extensions.injectPlannerStrategy(ScanStrategy::new);
+    extensions.injectPlannerStrategy(WriteStrategy::new);
     return BoxedUnit.UNIT;
   }
 }

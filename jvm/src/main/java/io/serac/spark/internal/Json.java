@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /** Builds the requests that the native core reads, with Spark's own Jackson. */
@@ -38,6 +39,10 @@ public final class Json {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  public static JsonNode parse(byte[] text) throws IOException {
+    return MAPPER.readTree(text);
   }
 
   public static byte[] bytes(JsonNode node) {

@@ -42,7 +42,7 @@ public abstract class Metric implements CustomMetric {
       this("", "");
     }
 
-    Count(String name, String description) {
+    public Count(String name, String description) {
       super(name, description);
     }
 

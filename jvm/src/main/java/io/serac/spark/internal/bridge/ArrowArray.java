@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
  * has one version of it, Iceberg shades another, and its C bindings cannot be relocated.
  */
 record ArrowArray(long address) {
+  /** The struct is this many members of 8 bytes each. */
+  static final int MEMBERS = 10;
+
   int length() {
     return Math.toIntExact(member(0));
   }

@@ -25,6 +25,9 @@ public final class NativeLibrary {
     }
   }
 
+  /** Serac's version. */
+  public static native String version();
+
   private static @Nullable String load() {
     try {
       String path = System.getProperty("serac.library.path");

@@ -41,4 +41,7 @@ public final class NativeMemory {
 
   /** The readers that are not yet closed. */
   public static native long openReaders();
+
+  /** The writers that are not yet closed. */
+  public static native long openWriters();
 }

@@ -19,6 +19,7 @@ public final class NativeReader implements Closeable {
   private final long[] counts = new long[COUNTERS.length];
   private @Nullable ColumnarBatch lent;
   private @Nullable Thread borrower;
+  private @Nullable Object origin;
   private boolean closed;
 
   /**
@@ -34,11 +35,12 @@ public final class NativeReader implements Closeable {
   }
 
   /**
-   * Moves to the split that {@code request} describes.
+   * Moves to the split that {@code request} describes. Its batches carry {@code split}.
    *
    * @throws UnsupportedException if the stock reader must read it
    */
-  public synchronized void open(byte[] request) throws IOException {
+  public synchronized void open(byte[] request, Object split) throws IOException {
+    origin = split;
     openSplit(handle, request);
   }
 
@@ -47,7 +49,7 @@ public final class NativeReader implements Closeable {
     lent = null;
     borrower = Thread.currentThread();
     long address = nextBatch(handle);
-    lent = address == 0 ? null : NativeVector.batch(new ArrowArray(address), schema);
+    lent = address == 0 ? null : new NativeBatch(new ArrowArray(address), schema, handle, origin);
     return lent;
   }
 

@@ -3,15 +3,17 @@ package io.serac.spark.internal.bridge;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.sql.vectorized.ColumnarMap;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -49,8 +51,20 @@ final class NativeVector extends ColumnVector {
   private final long bytes;
   private final ColumnVector[] children;
 
-  static ColumnarBatch batch(ArrowArray rows, StructType schema) {
-    return new ColumnarBatch(of(rows, schema, ALL_ROWS, 0).children, rows.length());
+  static ColumnVector[] columns(ArrowArray rows, StructType schema) {
+    ColumnVector[] columns = of(rows, schema, ALL_ROWS, 0).children;
+    for (int i = 0; i < columns.length; i++) {
+      if (columns[i] instanceof NativeVector column
+          && column.rowMask == FIRST_ROW
+          && column.type instanceof StringType
+          && !column.hasNull()) {
+        // One object for all rows, by which a consumer can tell that a file's path has not changed.
+        ConstantColumnVector constant = new ConstantColumnVector(rows.length(), column.type);
+        constant.setUtf8String(Objects.requireNonNull(column.getUTF8String(0)).clone());
+        columns[i] = constant;
+      }
+    }
+    return columns;
   }
 
   /** {@code parentOffset} is that of the struct above, which applies to its fields too. */

@@ -17,11 +17,11 @@ import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads through the table's FileIO, which alone has the user's credentials. */
-final class FileIoSource implements FileSource {
+public final class FileIoSource implements FileSource {
   private final FileIO io;
   private final boolean readsLocalFiles;
 
-  FileIoSource(FileIO io, boolean readsLocalFiles) {
+  public FileIoSource(FileIO io, boolean readsLocalFiles) {
     this.io = io;
     this.readsLocalFiles = readsLocalFiles;
   }
@@ -32,7 +32,7 @@ final class FileIoSource implements FileSource {
   }
 
   /** Lets the storage's own exception through if it names the file, and else wraps it. */
-  private static <T> T naming(String location, Callable<T> work) throws IOException {
+  static <T> T naming(String location, Callable<T> work) throws IOException {
     try {
       return work.call();
     } catch (Exception e) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.IntNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.serac.spark.internal.Json;
 import io.serac.spark.internal.bridge.UnsupportedException;
@@ -19,13 +20,13 @@ import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
 /** Iceberg's types and values, as the native {@code schema} module reads them. */
-final class SchemaJson {
+public final class SchemaJson {
   /** Far above real use, and low enough for native recursion on a task's stack. */
   private static final int MAX_DEPTH = 100;
 
   private SchemaJson() {}
 
-  static ArrayNode fields(List<NestedField> fields) {
+  public static ArrayNode fields(List<NestedField> fields) {
     return fields(fields, 0);
   }
 
@@ -65,24 +66,27 @@ final class SchemaJson {
           "decimal",
           Json.object().put("precision", decimal.precision()).put("scale", decimal.scale()));
     }
-    return Json.variant(
-        switch (field.type().typeId()) {
-          case BOOLEAN -> "boolean";
-          case INTEGER, DATE -> "int";
-          case LONG, TIMESTAMP_NANO -> "long";
-          case FLOAT -> "float";
-          case DOUBLE -> "double";
-          case TIME, TIMESTAMP -> "micros";
-          case STRING, BINARY, FIXED -> "bytes";
-          case UUID -> "uuid";
-          default ->
-              throw new UnsupportedException(
-                  "column " + field.name() + " has type " + field.type());
-        });
+    Type type = field.type();
+    return switch (type.typeId()) {
+      case BOOLEAN -> Json.variant("boolean");
+      case INTEGER -> Json.variant("int");
+      case DATE -> Json.variant("date");
+      case LONG, TIMESTAMP_NANO -> Json.variant("long");
+      case FLOAT -> Json.variant("float");
+      case DOUBLE -> Json.variant("double");
+      case TIME, TIMESTAMP ->
+          Json.variant(
+              "timestamp", Json.object().put("utc", type.equals(Types.TimestampType.withZone())));
+      case STRING -> Json.variant("string");
+      case BINARY -> Json.variant("binary");
+      case FIXED -> Json.variant("fixed", IntNode.valueOf(((Types.FixedType) type).length()));
+      case UUID -> Json.variant("uuid");
+      default -> throw new UnsupportedException("column " + field.name() + " has type " + type);
+    };
   }
 
   /** A value in Iceberg's internal form. A number may be of a type from before a promotion. */
-  static JsonNode literal(Type type, @Nullable Object value) {
+  public static JsonNode literal(Type type, @Nullable Object value) {
     if (value == null) {
       return Json.variant("null");
     } else if (value instanceof StructLike struct) {

@@ -1,0 +1,19 @@
+package io.serac.spark.internal;
+
+import java.util.stream.Stream;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+
+/** The metrics that a native write adds to the stock ones. */
+public final class WriteMetrics {
+  public static final Metric ROWS = new Metric.Count("seracRowsWritten", "rows written natively");
+  public static final Metric COLUMNAR_ROWS =
+      new Metric.Count("seracColumnarRows", "rows written straight from batches");
+  public static final Metric POSITIONS =
+      new Metric.Count("seracPositionsDeleted", "positions deleted natively");
+
+  private WriteMetrics() {}
+
+  public static Stream<CustomMetric> declared() {
+    return Stream.of(ROWS, COLUMNAR_ROWS, POSITIONS);
+  }
+}

@@ -1,0 +1,75 @@
+package io.serac.spark.internal.bridge;
+
+import java.io.IOException;
+
+/** The deleted positions of some data files, which the caller numbers from zero. */
+public final class NativeVectors implements AutoCloseable {
+  private static final int BATCH = 8192;
+
+  private final long handle;
+  private final int[] files = new int[BATCH];
+  private final long[] positions = new long[BATCH];
+  private int pending;
+
+  /**
+   * Starts with no positions.
+   *
+   * @throws UnsupportedException if the native library did not load
+   */
+  public NativeVectors(long memoryMax) {
+    NativeLibrary.require();
+    NativeMemory.limitTo(memoryMax);
+    this.handle = create();
+  }
+
+  public void add(int file, long position) {
+    files[pending] = file;
+    positions[pending] = position;
+    if (++pending == BATCH) {
+      flush();
+    }
+  }
+
+  /** Adds the positions that {@link #take} gave, in this task or another, and counts them. */
+  public long add(int file, byte[] blob) {
+    return mergeBlob(handle, file, blob);
+  }
+
+  /** Removes a file's positions, and returns them as a deletion vector blob. */
+  public byte[] take(int file) {
+    flush();
+    return takeBlob(handle, file);
+  }
+
+  /** Writes the Puffin file that {@code request} describes, and returns its layout in JSON. */
+  public byte[] write(byte[] request, FileSource earlierDeletes, SinkFile sink) throws IOException {
+    flush();
+    return writePuffin(handle, request, earlierDeletes, sink);
+  }
+
+  private void flush() {
+    int count = pending;
+    pending = 0;
+    if (count > 0) {
+      addAll(handle, files, positions, count);
+    }
+  }
+
+  @Override
+  public void close() {
+    free(handle);
+  }
+
+  private static native long create();
+
+  private static native void addAll(long handle, int[] files, long[] positions, int count);
+
+  private static native long mergeBlob(long handle, int file, byte[] blob);
+
+  private static native byte[] takeBlob(long handle, int file);
+
+  private static native byte[] writePuffin(
+      long handle, byte[] request, FileSource files, SinkFile sink) throws IOException;
+
+  private static native void free(long handle);
+}

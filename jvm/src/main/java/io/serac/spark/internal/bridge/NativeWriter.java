@@ -1,0 +1,74 @@
+package io.serac.spark.internal.bridge;
+
+import java.io.IOException;
+
+/** One task's native Parquet writer: a current batch, and any number of open files. */
+public final class NativeWriter implements AutoCloseable {
+  private final long handle;
+
+  /**
+   * Starts the write that {@code request} describes.
+   *
+   * @throws UnsupportedException if the native library did not load, or the schema cannot be stored
+   */
+  public NativeWriter(byte[] request, long memoryMax) {
+    NativeLibrary.require();
+    NativeMemory.limitTo(memoryMax);
+    this.handle = create(request);
+  }
+
+  /** Throws {@link UnsupportedException} if a writer for {@code request} would. */
+  public static void check(byte[] request) {
+    NativeLibrary.require();
+    free(create(request));
+  }
+
+  /** Makes a copy of the builder's rows the current batch. */
+  public void load(BatchBuilder rows) {
+    importBatch(handle, rows.export());
+  }
+
+  /** Makes {@code columns} of a reader's batch the current batch. */
+  public void load(NativeBatch batch, int[] columns) {
+    shareBatch(handle, batch.reader(), columns);
+  }
+
+  /** Begins a file, and returns its number. */
+  public int open(SinkFile sink) {
+    return openFile(handle, sink);
+  }
+
+  /**
+   * Appends the current batch's rows {@code rows[from]} to {@code rows[to - 1]}, which must rise.
+   * Returns how many went in before the file reached its target size.
+   */
+  public int write(int file, int[] rows, int from, int to) throws IOException {
+    return writeRows(handle, file, rows, from, to);
+  }
+
+  /** Writes the rest of a file, and returns its size and metrics in JSON. */
+  public byte[] finish(int file) throws IOException {
+    return finishFile(handle, file);
+  }
+
+  /** Drops any unfinished files. */
+  @Override
+  public void close() {
+    free(handle);
+  }
+
+  private static native long create(byte[] request);
+
+  private static native void importBatch(long handle, long address);
+
+  private static native void shareBatch(long handle, long reader, int[] columns);
+
+  private static native int openFile(long handle, SinkFile sink);
+
+  private static native int writeRows(long handle, int file, int[] rows, int from, int to)
+      throws IOException;
+
+  private static native byte[] finishFile(long handle, int file) throws IOException;
+
+  private static native void free(long handle);
+}

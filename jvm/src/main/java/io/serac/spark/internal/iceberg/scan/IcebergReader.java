@@ -1,0 +1,130 @@
+package io.serac.spark.internal.iceberg.scan;
+
+import io.serac.spark.internal.ScanMetrics;
+import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.NativeReader;
+import io.serac.spark.internal.bridge.ScanCounter;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.spark.source.metrics.TaskNumDeletes;
+import org.apache.iceberg.spark.source.metrics.TaskNumSplits;
+import org.apache.spark.rdd.InputFileBlockHolder;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads one task's splits in turn: natively, or on stock if one is refused as it is opened. */
+final class IcebergReader implements PartitionReader<ColumnarBatch> {
+  private static final Logger LOG = LoggerFactory.getLogger(IcebergReader.class);
+
+  private final Partition partition;
+  private final StructType schema;
+  private final RowFilter filter;
+  private final Settings settings;
+  private final Supplier<NativeReader> newReader;
+  private final Iterator<FileScanTask> splits;
+
+  private @Nullable NativeReader nativeReader;
+  private @Nullable StockSplit stockSplit;
+  private @Nullable ColumnarBatch batch;
+  private long nativeSplits;
+  private long stockSplits;
+  private long stockDeletes;
+
+  IcebergReader(
+      Partition partition,
+      StructType schema,
+      RowFilter filter,
+      Settings settings,
+      Supplier<NativeReader> newReader) {
+    this.partition = partition;
+    this.schema = schema;
+    this.filter = filter;
+    this.settings = settings;
+    this.newReader = newReader;
+    this.splits = partition.taskGroup().tasks().iterator();
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    batch = nextInSplit();
+    while (batch == null && splits.hasNext()) {
+      open(splits.next());
+      batch = nextInSplit();
+    }
+    return batch != null;
+  }
+
+  @Override
+  public ColumnarBatch get() {
+    return Objects.requireNonNull(batch);
+  }
+
+  private @Nullable ColumnarBatch nextInSplit() throws IOException {
+    if (stockSplit != null) {
+      return stockSplit.next();
+    }
+    return nativeReader == null ? null : nativeReader.next();
+  }
+
+  private void open(FileScanTask split) throws IOException {
+    closeStockSplit();
+    String location = split.file().location();
+    InputFileBlockHolder.set(location, split.start(), split.length());
+    try {
+      if (nativeReader == null) {
+        nativeReader = newReader.get();
+      }
+      nativeReader.open(Requests.split(partition, split, filter), split);
+      nativeSplits++;
+    } catch (UnsupportedException e) {
+      settings.allowFallback("the read of " + location, e.reason());
+      if (stockSplits++ == 0) {
+        LOG.info("A split of {} stays on stock: {}", partition.table().name(), e.reason());
+      }
+      stockSplit = new StockSplit(partition, split, schema, settings.batchSize());
+    }
+  }
+
+  @Override
+  public CustomTaskMetric[] currentMetricsValues() {
+    Map<ScanCounter, Long> counts = nativeReader == null ? Map.of() : nativeReader.counts();
+    long deletes = stockDeletes + (stockSplit == null ? 0 : stockSplit.deletes());
+    List<CustomTaskMetric> values = ScanMetrics.values(nativeSplits, stockSplits, counts);
+    values.add(new TaskNumSplits(partition.taskGroup().tasks().size()));
+    values.add(new TaskNumDeletes(deletes + counts.getOrDefault(ScanCounter.ROWS_DELETED, 0L)));
+    return values.toArray(CustomTaskMetric[]::new);
+  }
+
+  @Override
+  public void close() throws IOException {
+    batch = null;
+    InputFileBlockHolder.unset();
+    try {
+      closeStockSplit();
+    } finally {
+      if (nativeReader != null) {
+        nativeReader.close();
+      }
+    }
+  }
+
+  private void closeStockSplit() throws IOException {
+    StockSplit finished = stockSplit;
+    stockSplit = null;
+    if (finished != null) {
+      stockDeletes += finished.deletes();
+      finished.close();
+    }
+  }
+}

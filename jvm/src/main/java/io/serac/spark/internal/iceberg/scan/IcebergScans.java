@@ -1,0 +1,120 @@
+package io.serac.spark.internal.iceberg.scan;
+
+import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.BaseMetadataTable;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ScanTask;
+import org.apache.iceberg.ScanTaskGroup;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.util.PropertyUtil;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.connector.read.LocalScan;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Scan;
+
+/** Decides on the driver, as far as metadata allows, whether a scan is native. */
+public final class IcebergScans {
+  /** Spark tests its filters again above these, so a reader may drop rows that fail. */
+  private static final Set<String> QUERIES =
+      Set.of("SparkBatchQueryScan", "SparkIncrementalAppendScan");
+
+  /** These feed a rewrite of whole files, which must carry every live row over. */
+  private static final Set<String> REWRITES = Set.of("SparkCopyOnWriteScan", "SparkStagedScan");
+
+  private IcebergScans() {}
+
+  /**
+   * Native readers for {@code scan}, or none if it reads no data files.
+   *
+   * @param conditions what Spark demands of each row that the scan returns
+   * @throws UnsupportedException if the scan stays on stock
+   */
+  public static Optional<PartitionReaderFactory> readerFactory(
+      Scan scan, List<Expression> conditions, Settings settings) {
+    String kind = scan.getClass().getSimpleName();
+    if (scan instanceof LocalScan) {
+      return Optional.empty();
+    } else if (kind.equals("SparkChangelogScan")) {
+      throw new UnsupportedException("changelog scans are not native");
+    } else if (!QUERIES.contains(kind) && !REWRITES.contains(kind)) {
+      throw new UnsupportedException(kind + " is an unknown kind of scan");
+    }
+    ScanInternals iceberg = ScanInternals.get();
+    Table table = iceberg.table(scan);
+    if (table instanceof BaseMetadataTable) {
+      return Optional.empty();
+    }
+    NativeLibrary.require();
+    Schema projection = iceberg.projection(scan);
+    checkVariants(table, projection);
+    for (ScanTaskGroup<?> group : iceberg.taskGroups(scan)) {
+      group.tasks().forEach(IcebergScans::checkFiles);
+    }
+    RowFilter filter =
+        QUERIES.contains(kind) ? RowFilter.ofQuery(conditions, projection) : RowFilter.NONE;
+    byte[] request = Requests.scan(table, projection, settings);
+    return Optional.of(new IcebergReaderFactory(request, scan.readSchema(), filter, settings));
+  }
+
+  /** Whether no data file is split between tasks, unless runtime filters plan the scan anew. */
+  public static boolean readsEachFileInOneTask(Scan scan) {
+    Map<String, ScanTaskGroup<?>> readers = new HashMap<>();
+    for (ScanTaskGroup<?> group : ScanInternals.get().taskGroups(scan)) {
+      for (ScanTask task : group.tasks()) {
+        ScanTaskGroup<?> earlier = readers.put(task.asFileScanTask().file().location(), group);
+        if (earlier != null && earlier != group) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Throws {@link UnsupportedException} unless the scan's position deletes can be read natively.
+   */
+  public static void checkPositionDeletes(Scan scan) {
+    ScanInternals.get().taskGroups(scan).stream()
+        .flatMap(group -> group.tasks().stream())
+        .flatMap(task -> task.asFileScanTask().deletes().stream())
+        .filter(file -> file.content() == FileContent.POSITION_DELETES)
+        .forEach(file -> checkFile(file, "delete"));
+  }
+
+  /** Only a file's footer tells for sure, but this spares most such tables a slower fallback. */
+  private static void checkVariants(Table table, Schema projection) {
+    if (PropertyUtil.propertyAsBoolean(table.properties(), "write.parquet.shred-variants", false)
+        && TypeUtil.find(projection, type -> type.isVariantType()) != null) {
+      throw new UnsupportedException("the table has shredded variant columns");
+    }
+  }
+
+  private static void checkFiles(ScanTask task) {
+    if (!task.isFileScanTask() || task.isDataTask()) {
+      throw new UnsupportedException(task.getClass().getSimpleName() + " is not a scan of a file");
+    }
+    FileScanTask split = task.asFileScanTask();
+    checkFile(split.file(), "data");
+    split.deletes().forEach(file -> checkFile(file, "delete"));
+  }
+
+  private static void checkFile(ContentFile<?> file, String role) {
+    if (file.keyMetadata() != null && file.keyMetadata().hasRemaining()) {
+      throw new UnsupportedException("the table has encrypted files");
+    } else if (file.format() != FileFormat.PARQUET && file.format() != FileFormat.PUFFIN) {
+      throw new UnsupportedException("the table has " + file.format() + " " + role + " files");
+    }
+  }
+}

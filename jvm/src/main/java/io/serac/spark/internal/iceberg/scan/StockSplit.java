@@ -1,0 +1,84 @@
+package io.serac.spark.internal.iceberg.scan;
+
+import io.serac.spark.internal.RowBatcher;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.ObjectStreamClass;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.iceberg.BaseScanTaskGroup;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ScanTaskGroup;
+import org.apache.iceberg.spark.source.metrics.TaskNumDeletes;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/** One split, read by Iceberg's row reader within a scan that Spark has fixed as columnar. */
+final class StockSplit implements Closeable {
+  private final PartitionReader<InternalRow> rows;
+  private final RowBatcher batcher;
+
+  StockSplit(Partition partition, FileScanTask split, StructType schema, int batchSize)
+      throws IOException {
+    InputPartition narrowed = withOnly(partition, split);
+    this.rows = ScanInternals.get().stockRowReaders().createReader(narrowed);
+    this.batcher = new RowBatcher(schema, batchSize);
+  }
+
+  @Nullable ColumnarBatch next() throws IOException {
+    return batcher.next(rows);
+  }
+
+  long deletes() {
+    return Arrays.stream(rows.currentMetricsValues())
+        .filter(TaskNumDeletes.class::isInstance)
+        .mapToLong(CustomTaskMetric::value)
+        .sum();
+  }
+
+  @Override
+  public void close() throws IOException {
+    rows.close();
+  }
+
+  /** Copies by serialization, since the partition's constructor differs in every release. */
+  private static InputPartition withOnly(Partition partition, FileScanTask split)
+      throws IOException {
+    ScanTaskGroup<FileScanTask> only = new BaseScanTaskGroup<>(List.of(split));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out =
+        new ObjectOutputStream(bytes) {
+          {
+            enableReplaceObject(true);
+          }
+
+          @Override
+          protected Object replaceObject(Object object) {
+            return object instanceof ScanTaskGroup ? only : object;
+          }
+        }) {
+      out.writeObject(partition.stock());
+    }
+    try (ObjectInputStream in =
+        new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())) {
+          @Override
+          protected Class<?> resolveClass(ObjectStreamClass type) throws ClassNotFoundException {
+            return Class.forName(
+                type.getName(), false, partition.stock().getClass().getClassLoader());
+          }
+        }) {
+      return (InputPartition) in.readObject();
+    } catch (ClassNotFoundException e) {
+      throw new IOException("Cannot hand " + split.file().location() + " to Iceberg's reader", e);
+    }
+  }
+}

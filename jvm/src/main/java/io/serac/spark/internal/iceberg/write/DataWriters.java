@@ -1,0 +1,80 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.bridge.UnsupportedException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import org.apache.iceberg.DataFile;
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.OutputMetrics;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.streaming.sources.MicroBatchWriterFactory;
+
+/**
+ * Makes the writers of appends, overwrites and copy-on-write commands.
+ *
+ * @param factory Iceberg's own factory, which for a stream lies within {@code stock}
+ */
+record DataWriters(WritePlan plan, DataWriterFactory stock, Object factory, long epoch)
+    implements DataWriterFactory {
+
+  static DataWriters of(WritePlan plan, DataWriterFactory stock) {
+    WriteInternals internals = WriteInternals.get();
+    return stock instanceof MicroBatchWriterFactory batch
+        ? new DataWriters(plan, stock, internals.factoryWithin(batch), internals.epoch(batch))
+        : new DataWriters(plan, stock, stock, 0);
+  }
+
+  @Override
+  public DataWriter<InternalRow> createWriter(int partitionId, long taskId) {
+    WriteTask task =
+        WriteTask.of(factory, plan.queryId() + "-" + epoch, partitionId, taskId, plan.settings());
+    try {
+      return new Writer(new RowWriter(task, Objects.requireNonNull(plan.data())));
+    } catch (UnsupportedException e) {
+      plan.settings().allowFallback("the write to " + task.table().name(), e.reason());
+      return stock.createWriter(partitionId, taskId);
+    }
+  }
+
+  private record Writer(RowWriter rows) implements DataWriter<InternalRow> {
+    @Override
+    public void write(InternalRow row) throws IOException {
+      rows.write(null, row);
+    }
+
+    /** How Spark 4 passes a row's lineage. */
+    @SuppressWarnings("MissingOverride") // Spark 3.5 has no such method
+    public void write(InternalRow metadata, InternalRow row) throws IOException {
+      rows.write(metadata, row);
+    }
+
+    @Override
+    public WriterCommitMessage commit() throws IOException {
+      List<DataFile> files = rows.finish();
+      OutputMetrics output = TaskContext.get().taskMetrics().outputMetrics();
+      output.setBytesWritten(files.stream().mapToLong(DataFile::fileSizeInBytes).sum());
+      output.setRecordsWritten(files.stream().mapToLong(DataFile::recordCount).sum());
+      return WriteInternals.get().message(files);
+    }
+
+    @Override
+    public CustomTaskMetric[] currentMetricsValues() {
+      return rows.metrics().toArray(CustomTaskMetric[]::new);
+    }
+
+    @Override
+    public void abort() {
+      rows.abort();
+    }
+
+    @Override
+    public void close() {
+      rows.close();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.Forwarding;
+import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import io.serac.spark.internal.iceberg.write.WriteInternals.Deletes;
+import io.serac.spark.internal.iceberg.write.WriteInternals.StockWrite;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.encryption.PlaintextEncryptionManager;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.DeltaBatchWrite;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.streaming.sources.MicroBatchWrite;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** The driver's side of a native write: it decides what is native, and wraps Iceberg's commit. */
+public final class IcebergWrite {
+  private final SparkSession session;
+  private final WritePlan plan;
+
+  private IcebergWrite(SparkSession session, WritePlan plan) {
+    this.session = session;
+    this.plan = plan;
+  }
+
+  /**
+   * The native form of {@code write}, or none if it writes nothing but position delete files.
+   *
+   * @throws UnsupportedException if the write stays on stock
+   */
+  public static Optional<IcebergWrite> of(Object write, Settings settings, SparkSession session) {
+    if (write.getClass().getSimpleName().equals("SparkPositionDeletesRewrite")) {
+      return Optional.empty();
+    }
+    StockWrite stock =
+        WriteInternals.get()
+            .open(write instanceof MicroBatchWrite batch ? batch.writeSupport() : write);
+    Deletes deletes = stock.deletes();
+    boolean writesVectors = deletes != null && deletes.format() == FileFormat.PUFFIN;
+    if (stock.data() == null && !writesVectors) {
+      return Optional.empty();
+    }
+    NativeLibrary.require();
+    if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
+      throw new UnsupportedException("the table is encrypted");
+    }
+    if (writesVectors && deletes != null && deletes.scan() != null) {
+      IcebergScans.checkPositionDeletes(deletes.scan());
+    }
+    DataPlan data =
+        stock.data() == null
+            ? null
+            : DataPlan.of(stock, stock.data(), session.sparkContext().hadoopConfiguration());
+    DeleteColumns columns =
+        writesVectors && deletes != null
+            ? DeleteColumns.of(deletes.rowIdType(), deletes.metadataType())
+            : null;
+    stock.snapshotSummary().put("serac.version", NativeLibrary.version());
+    return Optional.of(
+        new IcebergWrite(session, new WritePlan(stock.queryId(), settings, data, columns)));
+  }
+
+  /** Whether each row that the writer gets must hold a bitmap in place of a position. */
+  public boolean takesBitmaps() {
+    return plan.takesBitmaps();
+  }
+
+  /** Whether batches of these columns hold all that a data file needs. */
+  public boolean takesBatchesOf(StructType columns) {
+    return plan.data() != null && plan.data().rowType().size() == columns.size();
+  }
+
+  /** Iceberg's commit and abort, over files that Serac writes. */
+  public BatchWrite wrap(BatchWrite stock) {
+    if (stock instanceof DeltaBatchWrite delta) {
+      return new DeltaJob(delta).forwarding();
+    }
+    return Forwarding.of(
+        BatchWrite.class,
+        stock,
+        Map.of(
+            "createBatchWriterFactory",
+            (arguments, original) ->
+                DataWriters.of(plan, (DataWriterFactory) Objects.requireNonNull(original.call()))));
+  }
+
+  private final class DeltaJob {
+    private final DeltaBatchWrite stock;
+    private @Nullable DeltaWriters writers;
+
+    DeltaJob(DeltaBatchWrite stock) {
+      this.stock = stock;
+    }
+
+    DeltaBatchWrite forwarding() {
+      return Forwarding.of(
+          DeltaBatchWrite.class,
+          stock,
+          Map.of("createBatchWriterFactory", this::createWriters, "commit", this::commit));
+    }
+
+    private Object createWriters(Object[] arguments, Forwarding.Original original)
+        throws Throwable {
+      writers =
+          new DeltaWriters(plan, (DeltaWriterFactory) Objects.requireNonNull(original.call()));
+      return writers;
+    }
+
+    private @Nullable Object commit(Object[] arguments, Forwarding.Original original)
+        throws Throwable {
+      if (plan.deletes() != null && writers != null) {
+        VectorMerge.leaveOnePerFile((WriterCommitMessage[]) arguments[0], writers, session);
+      }
+      return original.call();
+    }
+  }
+}

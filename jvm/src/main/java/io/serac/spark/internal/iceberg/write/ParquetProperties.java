@@ -1,0 +1,160 @@
+package io.serac.spark.internal.iceberg.write;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.IntNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.serac.spark.internal.Json;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.TypeUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Translates a table's Parquet properties. Each is crossed off as it is read, and any that is left
+ * over means the stock writer: none is ever ignored.
+ */
+final class ParquetProperties {
+  private static final String PREFIX = "write.parquet.";
+  private static final String ZSTD_LEVEL = "parquet.compression.codec.zstd.level";
+  private static final String BLOOM_FILTER = PREFIX + "bloom-filter-enabled.column.";
+  private static final String BLOOM_FPP = PREFIX + "bloom-filter-fpp.column.";
+  private static final String BLOOM_NDV = PREFIX + "bloom-filter-ndv.column.";
+  private static final String STATISTICS = PREFIX + "stats-enabled.column.";
+  private static final String DICTIONARY = PREFIX + "dict-encoding-enabled.column.";
+
+  /** What the native writer does, for the properties that could ask for something else. */
+  private static final Map<String, Set<String>> FIXED =
+      Map.of(
+          PREFIX + "page-version", Set.of("v1", "parquet_1_0"),
+          PREFIX + "shred-variants", Set.of("false"),
+          PREFIX + "bloom-filter-adaptive-enabled", Set.of("false"),
+          PREFIX + "row-group-size-track-uncompressed", Set.of("false"));
+
+  private final Map<String, String> unread = new TreeMap<>();
+  private final Schema schema;
+  private final Configuration hadoop;
+
+  ParquetProperties(Map<String, String> properties, Schema schema, Configuration hadoop) {
+    properties.forEach(
+        (key, value) -> {
+          if (key.startsWith(PREFIX) || key.startsWith("parquet.")) {
+            unread.put(key, value);
+          }
+        });
+    this.schema = schema;
+    this.hadoop = hadoop;
+  }
+
+  ObjectNode toJson() {
+    ObjectNode json = Json.object();
+    json.set("codec", codec());
+    json.put("row_group_bytes", positive(PREFIX + "row-group-size-bytes", 128 << 20));
+    json.put("page_bytes", positive(PREFIX + "page-size-bytes", 1 << 20));
+    json.put("page_rows", positive(PREFIX + "page-row-limit", 20_000));
+    json.put("dictionary_bytes", positive(PREFIX + "dict-size-bytes", 2 << 20));
+    json.putArray("check_rows")
+        .add(positive(PREFIX + "row-group-check-min-record-count", 100))
+        .add(positive(PREFIX + "row-group-check-max-record-count", 10_000));
+    boolean dictionary = flag("parquet.enable.dictionary", true);
+    json.putObject("defaults").put("dictionary", dictionary).put("statistics", true);
+    json.set("columns", columns(dictionary));
+
+    // It sizes a buffer that only shredding uses.
+    unread.remove(PREFIX + "variant-inference-buffer-size");
+    unread.forEach(
+        (key, value) -> {
+          if (!FIXED.getOrDefault(key, Set.of()).contains(value.toLowerCase(Locale.ROOT))) {
+            throw refusal(key, value);
+          }
+        });
+    return json;
+  }
+
+  private JsonNode codec() {
+    String key = PREFIX + "compression-codec";
+    String codec = unread.getOrDefault(key, "gzip").toLowerCase(Locale.ROOT);
+    unread.remove(key);
+    String level = unread.remove(PREFIX + "compression-level");
+    String zstdLevel =
+        unread.containsKey(ZSTD_LEVEL) ? unread.remove(ZSTD_LEVEL) : hadoop.get(ZSTD_LEVEL);
+    return switch (codec) {
+      case "uncompressed", "snappy", "lz4_raw" -> Json.variant(codec);
+      case "gzip" -> Json.variant(codec, level(level, 6, 0, 9));
+      case "zstd" -> Json.variant(codec, level(level == null ? zstdLevel : level, 3, -131_072, 22));
+      default -> throw refusal(key, codec);
+    };
+  }
+
+  private static JsonNode level(@Nullable String level, int fallback, int min, int max) {
+    return IntNode.valueOf(
+        level == null ? fallback : (int) number(PREFIX + "compression-level", level, min, max));
+  }
+
+  private ObjectNode columns(boolean dictionaryByDefault) {
+    int maxBloomBytes = positive(PREFIX + "bloom-filter-max-bytes", 1 << 20);
+    ObjectNode columns = Json.object();
+    for (int id : TypeUtil.indexById(schema.asStruct()).keySet()) {
+      String name = schema.findColumnName(id);
+      ObjectNode column = columns.putObject(Integer.toString(id));
+      column.put("dictionary", flag(DICTIONARY + name, dictionaryByDefault));
+      column.put("statistics", flag(STATISTICS + name, true));
+      if (flag(BLOOM_FILTER + name, false)) {
+        column.put("bloom_filter_bytes", bloomFilterBytes(name, maxBloomBytes));
+      }
+    }
+    // What is left of these is about no column of the file, or about a filter that is off.
+    Set<String> perColumn = Set.of(BLOOM_FILTER, BLOOM_FPP, BLOOM_NDV, STATISTICS, DICTIONARY);
+    unread.keySet().removeIf(key -> perColumn.stream().anyMatch(key::startsWith));
+    return columns;
+  }
+
+  /** The size for so many distinct values at so many false positives, else the largest allowed. */
+  private long bloomFilterBytes(String column, int max) {
+    String distinct = unread.get(BLOOM_NDV + column);
+    if (distinct == null) {
+      return max;
+    }
+    String rate = unread.getOrDefault(BLOOM_FPP + column, "0.01");
+    try {
+      double bits =
+          -8
+              * number(BLOOM_NDV + column, distinct, 1, 1L << 40)
+              / Math.log(1 - Math.pow(Double.parseDouble(rate), 1.0 / 8));
+      if (bits > 0) {
+        return (long) Math.min(max, bits / 8 + 1);
+      }
+    } catch (NumberFormatException e) {
+      throw refusal(BLOOM_FPP + column, rate);
+    }
+    throw refusal(BLOOM_FPP + column, rate);
+  }
+
+  private boolean flag(String key, boolean fallback) {
+    String value = unread.remove(key);
+    return value == null ? fallback : Boolean.parseBoolean(value);
+  }
+
+  private int positive(String key, int fallback) {
+    String value = unread.remove(key);
+    return value == null ? fallback : (int) number(key, value, 1, Integer.MAX_VALUE);
+  }
+
+  /** A value that makes no sense is left for the stock writer to report. */
+  private static long number(String key, String value, long min, long max) {
+    if (!value.matches("-?\\d{1,18}")
+        || Long.parseLong(value) < min
+        || Long.parseLong(value) > max) {
+      throw refusal(key, value);
+    }
+    return Long.parseLong(value);
+  }
+
+  private static UnsupportedException refusal(String key, String value) {
+    return new UnsupportedException("the native writer does not support " + key + "=" + value);
+  }
+}

@@ -1,0 +1,104 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.iceberg.FileIoSink;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.WriteResult;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/**
+ * Merges the vectors of a data file whose rows reached several tasks, as they can in an UPDATE or a
+ * MERGE. Iceberg's commit would do it on the driver, and Iceberg 1.10 would not do it at all.
+ */
+final class VectorMerge {
+  private static final int FILES_PER_TASK = 500;
+
+  private VectorMerge() {}
+
+  /** Changes {@code messages} in place, since Spark hands the same array to an abort. */
+  static void leaveOnePerFile(
+      WriterCommitMessage[] messages, DeltaWriters writers, SparkSession session) {
+    WriteInternals iceberg = WriteInternals.get();
+    WriteResult all =
+        WriteResult.builder()
+            .addAll(Arrays.stream(messages).map(iceberg::deltaResult).toList())
+            .build();
+    Map<String, List<DeleteFile>> byDataFile =
+        Arrays.stream(all.deleteFiles())
+            .collect(Collectors.groupingBy(DeleteFile::referencedDataFile));
+    List<List<DeleteFile>> contested =
+        byDataFile.values().stream().filter(vectors -> vectors.size() > 1).toList();
+    if (contested.isEmpty()) {
+      return;
+    }
+
+    List<DeleteFile> kept = new ArrayList<>();
+    byDataFile.values().stream().filter(vectors -> vectors.size() == 1).forEach(kept::addAll);
+    kept.addAll(
+        JavaSparkContext.fromSparkContext(session.sparkContext())
+            .parallelize(contested, (contested.size() - 1) / FILES_PER_TASK + 1)
+            .mapPartitions(new Merger(writers))
+            .collect());
+    Arrays.fill(messages, iceberg.deltaMessage(WriteResult.builder().build()));
+    messages[0] =
+        iceberg.deltaMessage(
+            WriteResult.builder()
+                .addDataFiles(all.dataFiles())
+                .addDeleteFiles(kept)
+                .addRewrittenDeleteFiles(all.rewrittenDeleteFiles())
+                .addReferencedDataFiles(all.referencedDataFiles())
+                .build());
+
+    Set<String> unused = new HashSet<>();
+    Arrays.stream(all.deleteFiles()).forEach(vector -> unused.add(vector.location()));
+    kept.forEach(vector -> unused.remove(vector.location()));
+    FileIO io = iceberg.table(writers.stock()).io();
+    unused.forEach(location -> FileIoSink.delete(io, location));
+  }
+
+  private record Merger(DeltaWriters writers)
+      implements FlatMapFunction<Iterator<List<DeleteFile>>, DeleteFile> {
+    @Override
+    public Iterator<DeleteFile> call(Iterator<List<DeleteFile>> groups) throws IOException {
+      return merge(groups, writers);
+    }
+  }
+
+  private static Iterator<DeleteFile> merge(Iterator<List<DeleteFile>> groups, DeltaWriters writers)
+      throws IOException {
+    Map<String, List<DeleteFile>> parts = new HashMap<>();
+    groups.forEachRemaining(vectors -> parts.put(vectors.get(0).referencedDataFile(), vectors));
+    WriteTask task = writers.task(TaskContext.getPartitionId(), TaskContext.get().taskAttemptId());
+    VectorWriter writer = new VectorWriter(task, parts);
+    try (writer) {
+      parts.forEach(
+          (path, vectors) -> {
+            DeleteFile any = vectors.get(0);
+            writer.addFile(
+                UTF8String.fromString(path),
+                Objects.requireNonNull(task.table().specs().get(any.specId())),
+                any.partition());
+          });
+      return List.of(writer.finish().deleteFiles()).iterator();
+    } catch (IOException | RuntimeException e) {
+      writer.abort();
+      throw e;
+    }
+  }
+}

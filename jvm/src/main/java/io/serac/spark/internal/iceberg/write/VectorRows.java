@@ -1,0 +1,88 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.FileNumbers;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Partitioning;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.WriteResult;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.StructProjection;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** Feeds Spark's deleted rows, each with a position or a bitmap, to a {@link VectorWriter}. */
+final class VectorRows implements DeleteWriter {
+  private final Table table;
+  private final DeleteColumns columns;
+  private final boolean hasBitmaps;
+  private final Types.StructType partitionType;
+  private final RowStruct partitions;
+  private final VectorWriter vectors;
+  private long positions;
+
+  VectorRows(
+      WriteTask task,
+      DeleteColumns columns,
+      boolean hasBitmaps,
+      Map<String, ? extends Collection<DeleteFile>> earlier) {
+    this.table = task.table();
+    this.columns = columns;
+    this.hasBitmaps = hasBitmaps;
+    this.partitionType = Partitioning.partitionType(table);
+    this.partitions =
+        new RowStruct(partitionType, (StructType) SparkSchemaUtil.convert(partitionType));
+    this.vectors = new VectorWriter(task, earlier);
+  }
+
+  @Override
+  public void delete(InternalRow metadata, InternalRow id) {
+    UTF8String path = id.getUTF8String(columns.file());
+    int file = vectors.find(path);
+    if (file == FileNumbers.UNKNOWN) {
+      PartitionSpec spec = table.specs().get(metadata.getInt(columns.specId()));
+      file = vectors.addFile(path, Objects.requireNonNull(spec), partition(metadata, spec));
+    }
+    if (hasBitmaps) {
+      positions += vectors.delete(file, id.getBinary(columns.position()));
+    } else {
+      vectors.delete(file, id.getLong(columns.position()));
+      positions++;
+    }
+  }
+
+  /** The row has the fields of every spec, and a vector is listed under its data file's own. */
+  private StructLike partition(InternalRow metadata, PartitionSpec spec) {
+    StructProjection own = StructProjection.create(partitionType, spec.partitionType());
+    return spec.fields().isEmpty()
+        ? own
+        : own.wrap(partitions.wrap(metadata.getStruct(columns.partition(), partitions.size())));
+  }
+
+  @Override
+  public long nativePositions() {
+    return positions;
+  }
+
+  @Override
+  public WriteResult finish() throws IOException {
+    return vectors.finish();
+  }
+
+  @Override
+  public void abort() {
+    vectors.abort();
+  }
+
+  @Override
+  public void close() {
+    vectors.close();
+  }
+}

@@ -1,0 +1,192 @@
+package io.serac.spark.internal.iceberg.write;
+
+import static io.serac.spark.internal.iceberg.Members.read;
+
+import io.serac.spark.internal.iceberg.Members;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.WriteResult;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.write.DeltaWrite;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
+import org.apache.spark.sql.execution.streaming.sources.MicroBatchWriterFactory;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** The private parts of Iceberg's writes that Serac needs. */
+@SuppressWarnings("unchecked")
+final class WriteInternals {
+  private static final String PLAIN = "SparkWrite";
+  private static final String DELTA = "SparkPositionDeltaWrite";
+  private static final String CONTEXT = DELTA + "$Context";
+  private static final String DELTA_COMMIT = DELTA + "$DeltaTaskCommit";
+  private static @Nullable WriteInternals resolved;
+
+  private final Field streamingOwner = Members.field(PLAIN + "$BaseStreamingWrite", "this$0");
+  private final Field streamingFactory =
+      Members.field(MicroBatchWriterFactory.class, "streamingWriterFactory");
+  private final Field epoch = Members.field(MicroBatchWriterFactory.class, "epochId");
+  private final Factory plainFactory = new Factory(PLAIN + "$WriterFactory");
+  private final Factory deltaFactory = new Factory(DELTA + "$PositionDeltaWriteFactory");
+  private final Field earlierDeletes =
+      Members.field(DELTA + "$PositionDeltaWriteFactory", "rewritableDeletesBroadcast");
+  private final Constructor<?> plainCommit =
+      Members.constructor(PLAIN + "$TaskCommit", DataFile[].class);
+  private final Constructor<?> deltaCommit = Members.constructor(DELTA_COMMIT, WriteResult.class);
+  private final Method dataFiles = Members.method(DELTA_COMMIT, "dataFiles");
+  private final Method deleteFiles = Members.method(DELTA_COMMIT, "deleteFiles");
+  private final Method rewrittenFiles = Members.method(DELTA_COMMIT, "rewrittenDeleteFiles");
+  private final Method referencedFiles = Members.method(DELTA_COMMIT, "referencedDataFiles");
+
+  private WriteInternals() {}
+
+  static synchronized WriteInternals get() {
+    if (resolved == null) {
+      resolved = new WriteInternals();
+    }
+    return resolved;
+  }
+
+  /** What Iceberg decided about a write. */
+  record StockWrite(
+      Table table,
+      String queryId,
+      Map<String, String> properties,
+      Map<String, String> snapshotSummary,
+      @Nullable Data data,
+      @Nullable Deletes deletes) {}
+
+  /** {@code rowType} is null where rows have the table's own types. */
+  record Data(
+      Schema schema,
+      @Nullable StructType rowType,
+      FileFormat format,
+      int specId,
+      long targetSize,
+      boolean fanout) {}
+
+  record Deletes(
+      FileFormat format, StructType rowIdType, StructType metadataType, @Nullable Scan scan) {}
+
+  StockWrite open(Object write) {
+    if (write instanceof DeltaWrite) {
+      return openDelta(write);
+    }
+    Fields plain =
+        new Fields(PLAIN, write instanceof StreamingWrite ? read(streamingOwner, write) : write);
+    Data data =
+        new Data(
+            (Schema) plain.get("writeSchema"),
+            (StructType) plain.get("dsSchema"),
+            (FileFormat) plain.get("format"),
+            (Integer) plain.get("outputSpecId"),
+            (Long) plain.get("targetFileSize"),
+            (Boolean) plain.get("useFanoutWriter"));
+    return plain.toWrite((String) plain.get("queryId"), data, null);
+  }
+
+  private static StockWrite openDelta(Object write) {
+    Fields delta = new Fields(DELTA, write);
+    Fields context = new Fields(CONTEXT, delta.get("context"));
+    Data data =
+        delta.get("command") == Command.DELETE
+            ? null
+            : new Data(
+                (Schema) context.get("dataSchema"),
+                null,
+                (FileFormat) context.get("dataFileFormat"),
+                ((Table) delta.get("table")).spec().specId(),
+                (Long) context.get("targetDataFileSize"),
+                (Boolean) context.get("useFanoutWriter"));
+    Deletes deletes =
+        new Deletes(
+            (FileFormat) context.get("deleteFileFormat"),
+            (StructType) context.get("deleteSparkType"),
+            (StructType) context.get("metadataSparkType"),
+            (Scan) Members.readNullable(Members.field(DELTA, "scan"), write));
+    return delta.toWrite((String) context.get("queryId"), data, deletes);
+  }
+
+  private record Fields(String owner, Object target) {
+    Object get(String name) {
+      return read(Members.field(owner, name), target);
+    }
+
+    StockWrite toWrite(String queryId, @Nullable Data data, @Nullable Deletes deletes) {
+      return new StockWrite(
+          (Table) get("table"),
+          queryId,
+          (Map<String, String>) get("writeProperties"),
+          (Map<String, String>) get("extraSnapshotMetadata"),
+          data,
+          deletes);
+    }
+  }
+
+  /** Iceberg 1.10 records no sort order. */
+  private record Factory(Field table, Optional<Field> sortOrderId) {
+    Factory(String owner) {
+      this(Members.field(owner, "tableBroadcast"), Members.findField(owner, "sortOrderId"));
+    }
+  }
+
+  private Factory membersOf(Object factory) {
+    return factory instanceof DeltaWriterFactory ? deltaFactory : plainFactory;
+  }
+
+  Object factoryWithin(MicroBatchWriterFactory batch) {
+    return read(streamingFactory, batch);
+  }
+
+  long epoch(MicroBatchWriterFactory batch) {
+    return (Long) read(epoch, batch);
+  }
+
+  Table table(Object factory) {
+    return ((Broadcast<Table>) read(membersOf(factory).table, factory)).value();
+  }
+
+  int sortOrderId(Object factory) {
+    return membersOf(factory).sortOrderId.map(field -> (Integer) read(field, factory)).orElse(0);
+  }
+
+  /** The position deletes that each data file had when it was scanned. */
+  Map<String, ? extends Collection<DeleteFile>> earlierDeletes(DeltaWriterFactory factory) {
+    var broadcast =
+        (Broadcast<Map<String, Collection<DeleteFile>>>)
+            Members.readNullable(earlierDeletes, factory);
+    return broadcast == null ? Map.of() : broadcast.value();
+  }
+
+  WriterCommitMessage message(List<DataFile> files) {
+    return (WriterCommitMessage)
+        Members.create(plainCommit, (Object) files.toArray(DataFile[]::new));
+  }
+
+  WriterCommitMessage deltaMessage(WriteResult result) {
+    return (WriterCommitMessage) Members.create(deltaCommit, result);
+  }
+
+  WriteResult deltaResult(WriterCommitMessage message) {
+    return WriteResult.builder()
+        .addDataFiles((DataFile[]) Members.call(dataFiles, message))
+        .addDeleteFiles((DeleteFile[]) Members.call(deleteFiles, message))
+        .addRewrittenDeleteFiles((DeleteFile[]) Members.call(rewrittenFiles, message))
+        .addReferencedDataFiles((CharSequence[]) Members.call(referencedFiles, message))
+        .build();
+  }
+}

@@ -1,0 +1,20 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.Settings;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the driver sends to each task of a native write.
+ *
+ * @param data null for a DELETE
+ * @param deletes null unless deletion vectors are written
+ */
+record WritePlan(
+    String queryId, Settings settings, @Nullable DataPlan data, @Nullable DeleteColumns deletes)
+    implements Serializable {
+
+  boolean takesBitmaps() {
+    return data == null;
+  }
+}

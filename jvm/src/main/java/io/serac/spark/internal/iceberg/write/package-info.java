@@ -1,0 +1,2 @@
+/** Internal: writes the files that Iceberg then commits. */
+package io.serac.spark.internal.iceberg.write;

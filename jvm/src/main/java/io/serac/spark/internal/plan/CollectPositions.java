@@ -1,0 +1,87 @@
+package io.serac.spark.internal.plan;
+
+import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.planning.PhysicalOperation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import scala.Option;
+
+/**
+ * Turns a task's rows of a DELETE into one row for each data file. The layout stays, so that
+ * Spark's write node finds its columns, but the position becomes a bitmap of all positions.
+ *
+ * @param file the index of the file's path
+ * @param position the index of the position
+ */
+record CollectPositions(int file, int position, Attribute bitmap, long memoryMax) implements Step {
+
+  /** A query that shuffles bitmaps where {@code query} shuffles rows, if it must shuffle at all. */
+  static LogicalPlan replacing(LogicalPlan query, long memoryMax) {
+    LogicalPlan rows = withoutDistribution(query);
+    List<Attribute> columns = Plans.toJava(rows.output());
+    List<String> names = columns.stream().map(Attribute::name).toList();
+    Attribute bitmap =
+        new AttributeReference(
+            "positions",
+            DataTypes.BinaryType,
+            false,
+            Metadata.empty(),
+            NamedExpression.newExprId(),
+            Plans.list(List.of()));
+    CollectPositions step =
+        new CollectPositions(names.indexOf("_file"), names.indexOf("_pos"), bitmap, memoryMax);
+    LogicalPlan bitmaps = new StepNode(step, rows);
+    if (hasOneTaskForEachFile(rows)) {
+      return bitmaps;
+    }
+    // Not a rebalance, which may split a file's rows between tasks again.
+    List<Expression> key = List.of(columns.get(step.file));
+    return new RepartitionByExpression(Plans.list(key), bitmaps, Option.empty(), Option.empty());
+  }
+
+  private static LogicalPlan withoutDistribution(LogicalPlan query) {
+    boolean isDistribution =
+        query instanceof Sort
+            || query instanceof RebalancePartitions
+            || query instanceof RepartitionByExpression;
+    return isDistribution ? withoutDistribution(query.children().head()) : query;
+  }
+
+  private static boolean hasOneTaskForEachFile(LogicalPlan rows) {
+    var operation = PhysicalOperation.unapply(rows);
+    return operation.isDefined()
+        && Plans.toJava(operation.get()._2()).stream().noneMatch(SubqueryExpression::hasSubquery)
+        && Plans.icebergScanOf(operation.get()._3())
+            .filter(IcebergScans::readsEachFileInOneTask)
+            .isPresent();
+  }
+
+  @Override
+  public String name() {
+    return "SeracCollectPositions";
+  }
+
+  @Override
+  public List<Attribute> output(List<Attribute> input) {
+    List<Attribute> output = new ArrayList<>(input);
+    output.set(position, bitmap);
+    return output;
+  }
+
+  @Override
+  public SparkPlan over(SparkPlan child) {
+    return new CollectPositionsExec(this, child);
+  }
+}

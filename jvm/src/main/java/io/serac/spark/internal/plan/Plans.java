@@ -1,0 +1,58 @@
+package io.serac.spark.internal.plan;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.read.Scan;
+import scala.collection.Seq;
+import scala.collection.immutable.List$;
+
+/**
+ * Catalyst's nodes from Java. A node is taken apart by its members and not by its constructor,
+ * which differs between releases and vendors.
+ */
+final class Plans {
+  private Plans() {}
+
+  /** Goes by the name, since Iceberg may be absent from the class path. */
+  static boolean isIcebergs(Object object) {
+    return object.getClass().getName().startsWith("org.apache.iceberg.spark.source.");
+  }
+
+  static Optional<Scan> icebergScanOf(LogicalPlan plan) {
+    Stream<Object> members = plan instanceof LeafNode ? members(plan) : Stream.empty();
+    return members
+        .filter(Scan.class::isInstance)
+        .map(Scan.class::cast)
+        .filter(Plans::isIcebergs)
+        .findFirst();
+  }
+
+  static Stream<Object> members(LogicalPlan plan) {
+    return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement);
+  }
+
+  static LogicalPlan mapMembers(LogicalPlan plan, UnaryOperator<Object> change) {
+    return plan.makeCopy(members(plan).map(change).toArray());
+  }
+
+  /** A Scala list, which is a {@code Seq} in both Scala versions. */
+  static <T> scala.collection.immutable.List<T> list(List<? extends T> items) {
+    scala.collection.immutable.List<T> list = List$.MODULE$.empty();
+    for (int i = items.size() - 1; i >= 0; i--) {
+      list = list.<T>$colon$colon(items.get(i));
+    }
+    return list;
+  }
+
+  static <T> List<T> toJava(Seq<T> items) {
+    List<T> list = new ArrayList<>();
+    items.foreach(list::add);
+    return list;
+  }
+}

@@ -1,0 +1,340 @@
+//! Cuts a column's entries into pages, with a dictionary for as long as one pays.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use parquet::basic::{Encoding, Type as Physical};
+use parquet::bloom_filter::Sbbf;
+use parquet::schema::types::ColumnDescPtr;
+use serac_kernels::{Mask, Strings};
+
+use super::dictionary::Dictionary;
+use super::finished::{ClosedChunk, FinishedPages};
+use super::page::{DICTIONARY, PageKind, frame};
+use super::{Codec, Spill, Stored, Summary, hybrid};
+use crate::Result;
+use crate::column::{Flat, Values};
+use crate::schema::Primitive;
+
+/// How one column is written.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkOptions {
+    pub stored: Stored,
+    pub codec: Codec,
+    pub page_bytes: usize,
+    pub page_rows: usize,
+    /// Zero for no dictionary.
+    pub dictionary_bytes: usize,
+    pub statistics: bool,
+    pub bloom_filter_bytes: Option<usize>,
+}
+
+/// The levels of a leaf column's entries. An entry is a value, a null or an empty list.
+#[derive(Clone, Debug, Default)]
+pub struct Entries {
+    pub definition: Vec<u8>,
+    /// Empty outside lists.
+    pub repetition: Vec<u8>,
+}
+
+/// The page being filled. It has keys or values, never both.
+struct OpenPage {
+    entries: Entries,
+    rows: usize,
+    keys: Vec<u32>,
+    values: Flat,
+}
+
+pub struct ChunkEncoder {
+    column: ColumnDescPtr,
+    options: ChunkOptions,
+    page: OpenPage,
+    /// The dictionary that new values go into.
+    growing: Option<Dictionary>,
+    /// What finished pages need of a dictionary that is no longer growing.
+    closed: Option<Flat>,
+    /// Kept only once a page is plain: a whole dictionary tells readers more.
+    bloom_filter: Option<Sbbf>,
+    finished: FinishedPages,
+}
+
+impl ChunkEncoder {
+    pub fn new(column: ColumnDescPtr, options: ChunkOptions) -> Self {
+        let kind = options.stored.kind;
+        // As in parquet-java's version 1 pages, where fixed-length values have none either.
+        let has_dictionary = options.dictionary_bytes > 0
+            && !matches!(
+                options.stored.physical,
+                Physical::BOOLEAN | Physical::FIXED_LEN_BYTE_ARRAY
+            );
+        Self {
+            column,
+            page: OpenPage::new(kind),
+            growing: has_dictionary.then(|| Dictionary::new(no_values(kind))),
+            closed: None,
+            bloom_filter: None,
+            finished: FinishedPages::new(&options),
+            options,
+        }
+    }
+
+    pub fn options(&self) -> &ChunkOptions {
+        &self.options
+    }
+
+    /// The bytes that the chunk would take, with the open page not yet compressed.
+    pub fn size(&self) -> usize {
+        self.finished.size() + self.page_size()
+    }
+
+    pub fn memory(&self) -> usize {
+        let OpenPage {
+            entries,
+            keys,
+            values,
+            ..
+        } = &self.page;
+        let page = entries.definition.capacity()
+            + entries.repetition.capacity()
+            + keys.capacity() * 4
+            + values.memory();
+        let dictionary = self.growing.as_ref().map_or(0, Dictionary::memory)
+            + self.closed.as_ref().map_or(0, Flat::memory);
+        let bloom_filter = self
+            .bloom_filter
+            .as_ref()
+            .and(self.options.bloom_filter_bytes);
+        self.spillable() + page + dictionary + bloom_filter.unwrap_or(0)
+    }
+
+    pub fn spillable(&self) -> usize {
+        self.finished.memory()
+    }
+
+    pub fn spill(&mut self, spill: &mut Spill) -> Result<()> {
+        Ok(self.finished.spill(spill)?)
+    }
+
+    /// Appends whole rows. `values` are those of the entries that have one.
+    pub fn write(&mut self, entries: &Entries, values: &Values) -> Result<()> {
+        let max_definition = self.column.max_def_level() as u8;
+        let row_starts = Mask::from_values(&entries.repetition, |level| level == 0);
+        let rows = if row_starts.is_empty() {
+            entries.definition.len()
+        } else {
+            row_starts.count()
+        };
+        let bytes_per_row = self.plain_size(values).div_ceil(rows.max(1)).max(1);
+
+        let (mut row, mut entry, mut value) = (0, 0, 0);
+        while row < rows {
+            let room = self.options.page_bytes.saturating_sub(self.page_size());
+            let count = (rows - row)
+                .min(self.options.page_rows - self.page.rows)
+                .min(room.div_ceil(bytes_per_row).max(1));
+            let entry_end = match row_starts.is_empty() {
+                true => entry + count,
+                false => row_starts.nth_one(entry, count).unwrap_or(row_starts.len()),
+            };
+            let definition = &entries.definition[entry..entry_end];
+            let value_end =
+                value + Mask::from_values(definition, |level| level == max_definition).count();
+
+            self.append_values(values, value..value_end)?;
+            self.page.entries.definition.extend(definition);
+            self.page
+                .entries
+                .repetition
+                .extend(entries.repetition.get(entry..entry_end).unwrap_or_default());
+            self.page.rows += count;
+            if self.page.rows >= self.options.page_rows
+                || self.page_size() >= self.options.page_bytes
+            {
+                self.finish_page()?;
+            }
+            (row, entry, value) = (row + count, entry_end, value_end);
+        }
+        Ok(())
+    }
+
+    /// Ends the chunk, and leaves the encoder ready for the next row group's.
+    pub fn close(&mut self) -> Result<ClosedChunk> {
+        self.finish_page()?;
+        let mut chunk = std::mem::replace(self, Self::new(self.column.clone(), self.options));
+        let entries = chunk
+            .growing
+            .take()
+            .map(|dictionary| dictionary.entries)
+            .or(chunk.closed.take());
+        let ChunkOptions { stored, codec, .. } = chunk.options;
+        let mut dictionary = None;
+        if let Some(entries) = entries.filter(|entries| !entries.is_empty()) {
+            if let Some(filter) = &mut chunk.bloom_filter {
+                stored.for_each_value(&entries, |value| filter.insert(value));
+            }
+            let mut body = Vec::new();
+            stored.write_plain(&entries, &mut body);
+            dictionary = Some(frame(PageKind::Dictionary, entries.len(), body, codec)?);
+        }
+        chunk
+            .finished
+            .close(chunk.column, dictionary, chunk.bloom_filter, &chunk.options)
+    }
+
+    fn page_size(&self) -> usize {
+        size_of_val(&self.page.keys[..]) + self.options.stored.plain_size(&self.page.values)
+    }
+
+    fn plain_size(&self, values: &Values) -> usize {
+        match values {
+            Values::Flat(flat) => self.options.stored.plain_size(flat),
+            Values::Dictionary { keys, entries } => {
+                self.options
+                    .stored
+                    .plain_size(entries)
+                    .div_ceil(entries.len().max(1))
+                    * keys.len()
+            }
+            _ => 0,
+        }
+    }
+
+    fn append_values(&mut self, values: &Values, range: Range<usize>) -> Result<()> {
+        let stored = self.options.stored;
+        let flat = || match values {
+            Values::Flat(flat) if range.len() == flat.len() => Cow::Borrowed(flat),
+            Values::Flat(flat) => Cow::Owned(flat.slice(range.clone())),
+            Values::Dictionary { keys, entries } => {
+                Cow::Owned(entries.gather(&keys[range.clone()]))
+            }
+            _ => Cow::Owned(no_values(stored.kind)),
+        };
+        if let Some(dictionary) = &mut self.growing {
+            let known = dictionary.entries.len();
+            let keys = match values {
+                Values::Dictionary { keys, entries } => {
+                    dictionary.translate(&keys[range.clone()], entries)?
+                }
+                _ => dictionary.intern(&flat())?,
+            };
+            if stored.plain_size(&dictionary.entries) <= self.options.dictionary_bytes {
+                self.page.keys.extend(keys);
+                return Ok(());
+            }
+            dictionary.entries = dictionary.entries.slice(0..known);
+            self.finish_page()?;
+            self.closed = self.growing.take().map(|dictionary| dictionary.entries);
+        }
+        match stored.is_checked() {
+            true => self
+                .page
+                .values
+                .append(&stored.checked(flat().into_owned())?),
+            false => self.page.values.append(&flat()),
+        }
+    }
+
+    fn finish_page(&mut self) -> Result<()> {
+        if self.page.rows == 0 {
+            return Ok(());
+        }
+        let ChunkOptions { stored, codec, .. } = self.options;
+        let mut page = std::mem::replace(&mut self.page, OpenPage::new(stored.kind));
+        let mut body = Vec::new();
+        write_levels(
+            &page.entries.repetition,
+            self.column.max_rep_level(),
+            &mut body,
+        );
+        write_levels(
+            &page.entries.definition,
+            self.column.max_def_level(),
+            &mut body,
+        );
+        let (entries, levels_end) = (page.entries.definition.len(), body.len());
+        let nulls = entries - page.keys.len() - page.values.len();
+
+        let mut encoding = Encoding::PLAIN;
+        if let Some(dictionary) = &self.growing {
+            let width = hybrid::width_of(dictionary.entries.len().saturating_sub(1) as u32);
+            body.push(width as u8);
+            hybrid::encode(&page.keys, width, &mut body);
+            let encoded = body.len() - levels_end + stored.plain_size(&dictionary.entries);
+            // The first page decides whether a dictionary pays.
+            if self.finished.size() > 0
+                || encoded < plain_size_of_keys(&page.keys, &dictionary.entries, stored)
+            {
+                encoding = DICTIONARY;
+                page.values = used_entries(&page.keys, &dictionary.entries);
+            } else {
+                body.truncate(levels_end);
+                page.values = dictionary.entries.gather(&page.keys);
+                self.growing = None;
+            }
+        }
+        if encoding == Encoding::PLAIN {
+            stored.write_plain(&page.values, &mut body);
+            if let Some(bytes) = self.options.bloom_filter_bytes {
+                let filter = self
+                    .bloom_filter
+                    .get_or_insert_with(|| Sbbf::new_with_num_of_bytes(bytes));
+                stored.for_each_value(&page.values, |value| filter.insert(value));
+            }
+        }
+        let summary = Summary::of(entries, nulls, &page.values, stored.kind);
+        let framed = frame(PageKind::Data(encoding), entries, body, codec)?;
+        self.finished
+            .push(framed, encoding, page.rows, summary, &self.options);
+        Ok(())
+    }
+}
+
+impl OpenPage {
+    fn new(kind: Primitive) -> Self {
+        Self {
+            entries: Entries::default(),
+            rows: 0,
+            keys: Vec::new(),
+            values: no_values(kind),
+        }
+    }
+}
+
+fn no_values(kind: Primitive) -> Flat {
+    match kind.width() {
+        Some(4) => Flat::Int32(Vec::new()),
+        Some(8) => Flat::Int64(Vec::new()),
+        Some(_) => Flat::Int128(Vec::new()),
+        None if kind == Primitive::Boolean => Flat::Bits(Mask::default()),
+        None => Flat::Bytes(Strings::default()),
+    }
+}
+
+fn write_levels(levels: &[u8], max: i16, body: &mut Vec<u8>) {
+    if max > 0 {
+        let mut runs = Vec::new();
+        hybrid::encode(levels, hybrid::width_of(max as u32), &mut runs);
+        body.extend((runs.len() as u32).to_le_bytes());
+        body.extend(runs);
+    }
+}
+
+fn plain_size_of_keys(keys: &[u32], entries: &Flat, stored: Stored) -> usize {
+    match entries {
+        Flat::Bytes(strings) => keys
+            .iter()
+            .map(|&key| 4 + strings.get(key as usize).len())
+            .sum(),
+        _ => keys.len() * stored.width.unwrap_or(0),
+    }
+}
+
+/// A page's values for its statistics. Strings are not repeated, since they are slow to compare.
+fn used_entries(keys: &[u32], entries: &Flat) -> Flat {
+    if !matches!(entries, Flat::Bytes(_)) {
+        return entries.gather(keys);
+    }
+    let mut is_used = vec![false; entries.len()];
+    keys.iter().for_each(|&key| is_used[key as usize] = true);
+    entries.compress(&Mask::from_values(&is_used, |used| used))
+}

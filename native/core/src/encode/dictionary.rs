@@ -1,0 +1,134 @@
+//! Gives each distinct value of a column chunk a key.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use serac_kernels::{Strings, gather};
+
+use crate::Result;
+use crate::column::Flat;
+use crate::error::internal;
+
+const UNSEEN: u32 = u32::MAX;
+
+pub struct Dictionary {
+    pub entries: Flat,
+    table: HashTable<u32>,
+    hasher: RandomState,
+    /// The dictionary that the input last came with, and our key for each of its entries.
+    translation: Option<(Arc<Flat>, Vec<u32>)>,
+}
+
+impl Dictionary {
+    /// `empty` gives the layout.
+    pub fn new(empty: Flat) -> Self {
+        Self {
+            entries: empty,
+            table: HashTable::new(),
+            hasher: RandomState::default(),
+            translation: None,
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        let translation = self
+            .translation
+            .as_ref()
+            .map_or(0, |(_, keys)| size_of_val(&keys[..]));
+        self.entries.memory() + self.table.allocation_size() + translation
+    }
+
+    /// The key of each value.
+    pub fn intern(&mut self, values: &Flat) -> Result<Vec<u32>> {
+        let Self {
+            entries,
+            table,
+            hasher,
+            ..
+        } = self;
+        Ok(match (entries, values) {
+            (Flat::Int32(entries), Flat::Int32(values)) => {
+                intern_numbers(table, hasher, entries, values)
+            }
+            (Flat::Int64(entries), Flat::Int64(values)) => {
+                intern_numbers(table, hasher, entries, values)
+            }
+            (Flat::Int128(entries), Flat::Int128(values)) => {
+                intern_numbers(table, hasher, entries, values)
+            }
+            (Flat::Bytes(entries), Flat::Bytes(values)) => {
+                intern_strings(table, hasher, entries, values)
+            }
+            _ => return Err(internal!("values of two layouts in one dictionary")),
+        })
+    }
+
+    /// The same for values that are keys into `source`. Each entry of it is hashed only once.
+    pub fn translate(&mut self, keys: &[u32], source: &Arc<Flat>) -> Result<Vec<u32>> {
+        let known = self
+            .translation
+            .take()
+            .filter(|(seen, _)| Arc::ptr_eq(seen, source));
+        let mut ours = known.map_or_else(|| vec![UNSEEN; source.len()], |(_, ours)| ours);
+        let mut translated = gather(&ours, keys);
+        if translated.contains(&UNSEEN) {
+            let unseen: Vec<u32> = keys
+                .iter()
+                .copied()
+                .filter(|&key| ours[key as usize] == UNSEEN)
+                .collect();
+            for (&theirs, key) in unseen.iter().zip(self.intern(&source.gather(&unseen))?) {
+                ours[theirs as usize] = key;
+            }
+            translated = gather(&ours, keys);
+        }
+        self.translation = Some((Arc::clone(source), ours));
+        Ok(translated)
+    }
+}
+
+fn intern_numbers<T: Copy + Eq + Hash>(
+    table: &mut HashTable<u32>,
+    hasher: &RandomState,
+    entries: &mut Vec<T>,
+    values: &[T],
+) -> Vec<u32> {
+    let key_of = |&value: &T| {
+        let hash = hasher.hash_one(value);
+        table
+            .find(hash, |&key| entries[key as usize] == value)
+            .copied()
+            .unwrap_or_else(|| {
+                entries.push(value);
+                let key = entries.len() as u32 - 1;
+                *table
+                    .insert_unique(hash, key, |&key| hasher.hash_one(entries[key as usize]))
+                    .get()
+            })
+    };
+    values.iter().map(key_of).collect()
+}
+
+fn intern_strings(
+    table: &mut HashTable<u32>,
+    hasher: &RandomState,
+    entries: &mut Strings,
+    values: &Strings,
+) -> Vec<u32> {
+    let key_of = |value: &[u8]| {
+        let hash = hasher.hash_one(value);
+        table
+            .find(hash, |&key| entries.get(key as usize) == value)
+            .copied()
+            .unwrap_or_else(|| {
+                entries.push(value);
+                let key = entries.len() as u32 - 1;
+                *table
+                    .insert_unique(hash, key, |&key| hasher.hash_one(entries.get(key as usize)))
+                    .get()
+            })
+    };
+    values.iter().map(key_of).collect()
+}

@@ -1,0 +1,286 @@
+//! The finished pages of a column chunk, held until its row group is complete.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use bytes::{Buf, Bytes};
+use parquet::basic::{BoundaryOrder, Encoding, EncodingMask, PageType};
+use parquet::bloom_filter::Sbbf;
+use parquet::column::writer::ColumnCloseResult;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ColumnIndexBuilder, OffsetIndexBuilder, PageEncodingStats,
+};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::schema::types::ColumnDescPtr;
+
+use super::page::{DICTIONARY, FramedPage};
+use super::{ChunkOptions, Summary};
+use crate::Result;
+use crate::error::lock;
+use crate::filter::Key;
+
+/// A nameless temporary file that takes finished pages when memory is short.
+pub struct Spill {
+    file: Arc<File>,
+    len: u64,
+}
+
+impl Spill {
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        Ok(Self {
+            file: Arc::new(tempfile::tempfile_in(folder)?),
+            len: 0,
+        })
+    }
+}
+
+enum Piece {
+    InMemory(Bytes),
+    Spilled(Arc<File>, Range<u64>),
+}
+
+pub struct FinishedPages {
+    pieces: Vec<Piece>,
+    /// The size and the rows of each page.
+    pages: Vec<(usize, usize)>,
+    plain_pages: usize,
+    size: usize,
+    uncompressed_size: usize,
+    in_memory: usize,
+    summary: Summary,
+    index: ColumnIndexBuilder,
+    last_bounds: Option<(Key, Key)>,
+    is_rising: bool,
+    is_falling: bool,
+}
+
+impl FinishedPages {
+    pub fn new(options: &ChunkOptions) -> Self {
+        Self {
+            pieces: Vec::new(),
+            pages: Vec::new(),
+            plain_pages: 0,
+            size: 0,
+            uncompressed_size: 0,
+            in_memory: 0,
+            summary: Summary::default(),
+            index: ColumnIndexBuilder::new(options.stored.physical),
+            last_bounds: None,
+            is_rising: true,
+            is_falling: true,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn memory(&self) -> usize {
+        self.in_memory
+    }
+
+    pub fn push(
+        &mut self,
+        page: FramedPage,
+        encoding: Encoding,
+        rows: usize,
+        summary: Summary,
+        options: &ChunkOptions,
+    ) {
+        self.pages.push((page.bytes.len(), rows));
+        self.plain_pages += usize::from(encoding == Encoding::PLAIN);
+        self.size += page.bytes.len();
+        self.in_memory += page.bytes.len();
+        self.uncompressed_size += page.uncompressed_size;
+        self.pieces.push(Piece::InMemory(page.bytes.into()));
+
+        let nans = Key::nan(options.stored.kind).map(|_| summary.nans as i64);
+        match summary.page_bounds(options.stored) {
+            Some([min, max]) => {
+                self.note_order(summary.bounds());
+                self.index
+                    .append(false, min, max, summary.nulls as i64, nans);
+            }
+            None if summary.nulls == summary.entries => {
+                self.index
+                    .append(true, Vec::new(), Vec::new(), summary.nulls as i64, nans)
+            }
+            None => self.index.to_invalid(),
+        }
+        self.summary.add(summary);
+    }
+
+    /// Strings count as unordered: their bounds are cut, which can disturb the order.
+    fn note_order(&mut self, bounds: Option<&(Key, Key)>) {
+        let is_number = |(min, _): &&(Key, Key)| matches!(min, Key::Number(_));
+        match (bounds.filter(is_number), &self.last_bounds) {
+            (None, _) => (self.is_rising, self.is_falling) = (false, false),
+            (Some(next), Some(last)) => {
+                self.is_rising &= last.0 <= next.0 && last.1 <= next.1;
+                self.is_falling &= last.0 >= next.0 && last.1 >= next.1;
+            }
+            (Some(_), None) => {}
+        }
+        self.last_bounds = bounds.filter(is_number).cloned();
+    }
+
+    pub fn spill(&mut self, spill: &mut Spill) -> io::Result<()> {
+        for piece in self.pieces.iter_mut().rev() {
+            let Piece::InMemory(bytes) = piece else { break };
+            spill.file.write_all_at(bytes, spill.len)?;
+            let start = spill.len;
+            spill.len += bytes.len() as u64;
+            self.in_memory -= bytes.len();
+            *piece = Piece::Spilled(Arc::clone(&spill.file), start..spill.len);
+        }
+        Ok(())
+    }
+
+    /// The chunk as the Parquet crate appends it to a file: its bytes, and what the footer says.
+    pub fn close(
+        mut self,
+        column: ColumnDescPtr,
+        dictionary: Option<FramedPage>,
+        bloom_filter: Option<Sbbf>,
+        options: &ChunkOptions,
+    ) -> Result<ClosedChunk> {
+        let first_page = dictionary.as_ref().map_or(0, |page| page.bytes.len());
+        let counts = [
+            (
+                PageType::DICTIONARY_PAGE,
+                DICTIONARY,
+                usize::from(dictionary.is_some()),
+            ),
+            (
+                PageType::DATA_PAGE,
+                DICTIONARY,
+                self.pages.len() - self.plain_pages,
+            ),
+            (PageType::DATA_PAGE, Encoding::PLAIN, self.plain_pages),
+        ];
+        let counts = counts.into_iter().filter(|&(.., count)| count > 0);
+        let encodings: Vec<_> = counts
+            .clone()
+            .map(|(_, encoding, _)| encoding)
+            .chain([Encoding::RLE])
+            .collect();
+        let counts = counts.map(|(page_type, encoding, count)| PageEncodingStats {
+            page_type,
+            encoding,
+            count: count as i32,
+        });
+        let mut metadata = ColumnChunkMetaData::builder(column)
+            .set_compression_codec(options.codec.id())
+            .set_encodings_mask(EncodingMask::new_from_encodings(encodings.iter()))
+            .set_page_encoding_stats(counts.collect())
+            .set_num_values(self.summary.entries as i64)
+            .set_total_compressed_size((first_page + self.size) as i64)
+            .set_total_uncompressed_size(
+                (dictionary.as_ref().map_or(0, |page| page.uncompressed_size)
+                    + self.uncompressed_size) as i64,
+            )
+            .set_dictionary_page_offset(dictionary.as_ref().map(|_| 0))
+            .set_data_page_offset(first_page as i64);
+        if options.statistics {
+            metadata = metadata.set_statistics(self.summary.to_parquet(options.stored));
+        }
+
+        let (mut locations, mut offset) = (OffsetIndexBuilder::new(), first_page);
+        for &(size, rows) in &self.pages {
+            locations.append_offset_and_size(offset as i64, size as i32);
+            locations.append_row_count(rows as i64);
+            offset += size;
+        }
+        self.index
+            .set_boundary_order(match (self.is_rising, self.is_falling) {
+                (true, _) => BoundaryOrder::ASCENDING,
+                (_, true) => BoundaryOrder::DESCENDING,
+                _ => BoundaryOrder::UNORDERED,
+            });
+        let has_index = options.statistics && self.index.valid();
+        let description = ColumnCloseResult {
+            bytes_written: offset as u64,
+            rows_written: self.pages.iter().map(|&(_, rows)| rows as u64).sum(),
+            metadata: metadata.build()?,
+            bloom_filter,
+            column_index: has_index.then(|| self.index.build()).transpose()?,
+            offset_index: Some(locations.build()),
+        };
+        self.pieces.reverse();
+        self.pieces
+            .extend(dictionary.map(|page| Piece::InMemory(page.bytes.into())));
+        let bytes = ChunkBytes {
+            len: offset as u64,
+            reversed: Mutex::new(self.pieces),
+        };
+        Ok(ClosedChunk {
+            bytes,
+            description,
+            summary: self.summary,
+        })
+    }
+}
+
+pub struct ClosedChunk {
+    pub bytes: ChunkBytes,
+    pub description: ColumnCloseResult,
+    pub summary: Summary,
+}
+
+/// A chunk's bytes, which can be read once, from the start.
+pub struct ChunkBytes {
+    len: u64,
+    reversed: Mutex<Vec<Piece>>,
+}
+
+impl Length for ChunkBytes {
+    fn len(&self) -> u64 {
+        self.len
+    }
+}
+
+impl ChunkReader for ChunkBytes {
+    type T = Pieces;
+
+    fn get_read(&self, _start: u64) -> Result<Pieces, ParquetError> {
+        Ok(Pieces {
+            reversed: std::mem::take(&mut lock(&self.reversed)),
+            current: Bytes::new(),
+        })
+    }
+
+    fn get_bytes(&self, _start: u64, _len: usize) -> Result<Bytes, ParquetError> {
+        Err(ParquetError::General(
+            "a finished chunk is read as a stream".to_owned(),
+        ))
+    }
+}
+
+pub struct Pieces {
+    reversed: Vec<Piece>,
+    current: Bytes,
+}
+
+impl Read for Pieces {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.current.is_empty() {
+            self.current = match self.reversed.pop() {
+                None => Bytes::new(),
+                Some(Piece::InMemory(bytes)) => bytes,
+                Some(Piece::Spilled(file, range)) => {
+                    let mut bytes = vec![0; (range.end - range.start) as usize];
+                    file.read_exact_at(&mut bytes, range.start)?;
+                    bytes.into()
+                }
+            };
+        }
+        let len = buffer.len().min(self.current.len());
+        self.current.copy_to_slice(&mut buffer[..len]);
+        Ok(len)
+    }
+}

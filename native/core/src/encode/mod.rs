@@ -1,0 +1,20 @@
+//! Turns the values of one column chunk into finished pages.
+//!
+//! The `parquet` crate's column writers are not used: they write no page checksums, cannot take
+//! dictionary keys as they are, and keep a dictionary that does not pay. Choices here follow
+//! parquet-java's, so that files come out like Iceberg's own.
+
+mod chunk;
+mod codec;
+mod dictionary;
+mod finished;
+mod hybrid;
+mod page;
+mod statistics;
+mod stored;
+
+pub use chunk::{ChunkEncoder, ChunkOptions, Entries};
+pub use codec::Codec;
+pub use finished::Spill;
+pub use statistics::Summary;
+pub use stored::Stored;

@@ -1,0 +1,230 @@
+//! Counts and bounds of what is written, for the page index, the footer and the manifest.
+
+use parquet::basic::Type as Physical;
+use parquet::data_type::{ByteArray, FixedLenByteArray};
+use parquet::file::statistics::{Statistics, ValueStatistics};
+use serac_kernels::vectorized;
+
+use super::Stored;
+use crate::column::Flat;
+use crate::filter::Key;
+use crate::schema::Primitive;
+
+/// parquet-java's limits on a bound in the page index, and on both together in the footer.
+const MAX_PAGE_BOUND: usize = 64;
+const MAX_CHUNK_BOUNDS: usize = 4096;
+
+/// What is known of some entries of a column.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    /// Nulls included.
+    pub entries: u64,
+    pub nulls: u64,
+    pub nans: u64,
+    /// The least and the greatest value that is not NaN. -0.0 is less than 0.0.
+    bounds: Option<(Key, Key)>,
+}
+
+impl Summary {
+    /// `values` may leave out repeats, unless they are floats.
+    pub(super) fn of(entries: usize, nulls: usize, values: &Flat, kind: Primitive) -> Self {
+        let (bounds, nans) = match (values, kind) {
+            (Flat::Bits(bits), _) => (
+                extremes(
+                    [bits.all(), bits.any()]
+                        .into_iter()
+                        .filter(|_| !bits.is_empty()),
+                ),
+                0,
+            ),
+            (Flat::Int32(bits), Primitive::Float) => {
+                float_extremes(bits.iter().map(|&b| f32::from_bits(b as u32).into()))
+            }
+            (Flat::Int64(bits), Primitive::Double) => {
+                float_extremes(bits.iter().map(|&b| f64::from_bits(b as u64)))
+            }
+            (Flat::Int32(values), _) => (extremes(values.iter().copied()), 0),
+            (Flat::Int64(values), _) => (extremes(values.iter().copied()), 0),
+            (Flat::Int128(values), _) => (extremes(values.iter().copied()), 0),
+            (Flat::Bytes(strings), _) => {
+                let bounds = strings.extremes();
+                (
+                    bounds.map(|(min, max)| (Key::Bytes(min.to_vec()), Key::Bytes(max.to_vec()))),
+                    0,
+                )
+            }
+        };
+        Self {
+            entries: entries as u64,
+            nulls: nulls as u64,
+            nans,
+            bounds,
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.entries += other.entries;
+        self.nulls += other.nulls;
+        self.nans += other.nans;
+        self.bounds = match (self.bounds.take(), other.bounds) {
+            (Some((min, max)), Some((low, high))) => Some((min.min(low), max.max(high))),
+            (ours, theirs) => ours.or(theirs),
+        };
+    }
+
+    pub(super) fn bounds(&self) -> Option<&(Key, Key)> {
+        self.bounds.as_ref()
+    }
+
+    /// The bounds in Iceberg's single-value serialization, but with decimals in 16 bytes.
+    pub fn manifest_bounds(&self, stored: Stored) -> Option<[Vec<u8>; 2]> {
+        let (min, max) = self.bounds.as_ref()?;
+        Some([min, max].map(|bound| match stored.kind {
+            Primitive::Decimal { .. } => bound.number().to_be_bytes().to_vec(),
+            _ => to_plain(bound, stored),
+        }))
+    }
+
+    /// The bounds by Parquet's rules: none beside a NaN, and either zero stands for both.
+    fn parquet_bounds(&self, stored: Stored) -> Option<[Vec<u8>; 2]> {
+        let (mut min, mut max) = self.bounds.clone().filter(|_| self.nans == 0)?;
+        if Key::nan(stored.kind).is_some() {
+            let [negative, positive] =
+                [-0.0f64, 0.0].map(|zero| Key::Number(total_order(zero.to_bits() as i64).into()));
+            min = if min == positive {
+                negative.clone()
+            } else {
+                min
+            };
+            max = if max == negative { positive } else { max };
+        }
+        Some([to_plain(&min, stored), to_plain(&max, stored)])
+    }
+
+    pub(super) fn page_bounds(&self, stored: Stored) -> Option<[Vec<u8>; 2]> {
+        let [min, max] = self.parquet_bounds(stored)?;
+        Some(match stored.physical {
+            Physical::BYTE_ARRAY => [prefix(&min).to_vec(), short_upper_bound(max)],
+            _ => [min, max],
+        })
+    }
+
+    pub(super) fn to_parquet(&self, stored: Stored) -> Statistics {
+        let bounds = self.parquet_bounds(stored);
+        let bounds = bounds.filter(|[min, max]| min.len() + max.len() < MAX_CHUNK_BOUNDS);
+        let nans = Key::nan(stored.kind).map(|_| self.nans);
+        macro_rules! statistics {
+            ($variant:ident, $read:expr) => {{
+                let [min, max] = bounds.map_or([None, None], |bounds| bounds.map($read).map(Some));
+                Statistics::$variant(
+                    ValueStatistics::new(min, max, None, Some(self.nulls), false)
+                        .with_nan_count(nans),
+                )
+            }};
+        }
+        match stored.physical {
+            Physical::BOOLEAN => statistics!(Boolean, |bytes| bytes == [1]),
+            Physical::INT32 => statistics!(Int32, |bytes| bytemuck::pod_read_unaligned(&bytes)),
+            Physical::INT64 => statistics!(Int64, |bytes| bytemuck::pod_read_unaligned(&bytes)),
+            Physical::FLOAT => statistics!(Float, |bytes| bytemuck::pod_read_unaligned(&bytes)),
+            Physical::DOUBLE => statistics!(Double, |bytes| bytemuck::pod_read_unaligned(&bytes)),
+            Physical::BYTE_ARRAY => statistics!(ByteArray, ByteArray::from),
+            _ => statistics!(FixedLenByteArray, FixedLenByteArray::from),
+        }
+    }
+}
+
+fn extremes<T: Copy + Ord + Into<i128>>(mut values: impl Iterator<Item = T>) -> Option<(Key, Key)> {
+    let first = values.next()?;
+    let (min, max) =
+        vectorized(|| values.fold((first, first), |(min, max), v| (min.min(v), max.max(v))));
+    Some((Key::Number(min.into()), Key::Number(max.into())))
+}
+
+fn float_extremes(values: impl Iterator<Item = f64> + Clone) -> (Option<(Key, Key)>, u64) {
+    let numbers = values.clone().filter(|value| !value.is_nan());
+    let bounds = extremes(numbers.map(|value| total_order(value.to_bits() as i64)));
+    (bounds, values.filter(|value| value.is_nan()).count() as u64)
+}
+
+/// Maps a double's bits to an integer of the same order, and back.
+fn total_order(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+fn to_plain(bound: &Key, stored: Stored) -> Vec<u8> {
+    let float = || f64::from_bits(total_order(bound.number() as i64) as u64);
+    match (bound, stored.physical) {
+        (Key::Bytes(bytes), _) => bytes.clone(),
+        (_, Physical::FLOAT) => (float() as f32).to_le_bytes().to_vec(),
+        (_, Physical::DOUBLE) => float().to_le_bytes().to_vec(),
+        (Key::Number(n), Physical::FIXED_LEN_BYTE_ARRAY) => {
+            n.to_be_bytes()[16 - stored.width.unwrap_or(16)..].to_vec()
+        }
+        (Key::Number(n), _) => n.to_le_bytes()[..stored.width.unwrap_or(1)].to_vec(),
+    }
+}
+
+/// Cuts between characters, since some readers insist that a string's bounds are UTF-8.
+fn prefix(value: &[u8]) -> &[u8] {
+    let is_boundary = |&at: &usize| value.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    &value[..(0..=value.len().min(MAX_PAGE_BOUND))
+        .rfind(is_boundary)
+        .unwrap_or(0)]
+}
+
+/// Raises the prefix's last ASCII character. With none, the value stays whole.
+fn short_upper_bound(mut value: Vec<u8>) -> Vec<u8> {
+    let raisable = prefix(&value).iter().rposition(|&byte| byte < 0x7F);
+    if let Some(at) = raisable.filter(|_| value.len() > MAX_PAGE_BOUND) {
+        value.truncate(at + 1);
+        value[at] += 1;
+    }
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use serac_kernels::Strings;
+
+    use super::*;
+
+    #[test]
+    fn short_bounds_still_cover_the_value() {
+        let long = [
+            b"a".repeat(90),
+            "é".repeat(50).into(),
+            ["x", &"😀".repeat(30)].concat().into(),
+            vec![0xFF; 80],
+            vec![0x80; 80],
+        ];
+        for value in long {
+            let summary = Summary::of(
+                1,
+                0,
+                &Flat::Bytes(Strings::from_iter([&value])),
+                Primitive::String,
+            );
+            let [min, max] = summary.page_bounds(Stored::new(Primitive::String)).unwrap();
+            assert!(min <= value && value <= max && min.len() <= MAX_PAGE_BOUND);
+            let is_text = |bytes: &[u8]| std::str::from_utf8(bytes).is_ok();
+            assert!(!is_text(&value) || is_text(&min) && is_text(&max));
+        }
+    }
+
+    #[test]
+    fn manifests_leave_nan_out_and_tell_the_zeros_apart() {
+        let stored = Stored::new(Primitive::Double);
+        let of = |values: &[f64]| {
+            let bits = Flat::Int64(values.iter().map(|value| value.to_bits() as i64).collect());
+            Summary::of(values.len(), 0, &bits, stored.kind)
+        };
+        let bytes = |bounds: [f64; 2]| Some(bounds.map(|bound| bound.to_le_bytes().to_vec()));
+        assert_eq!(
+            of(&[f64::NAN, -0.0, -2.5]).manifest_bounds(stored),
+            bytes([-2.5, -0.0])
+        );
+        assert_eq!(of(&[f64::NAN, 1.0]).page_bounds(stored), None);
+        assert_eq!(of(&[0.0]).page_bounds(stored), bytes([-0.0, 0.0]));
+    }
+}

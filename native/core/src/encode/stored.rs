@@ -1,0 +1,184 @@
+//! How each type is stored in Parquet, by Iceberg's specification.
+
+use parquet::basic::{LogicalType, TimeUnit, Type as Physical};
+use parquet::schema::types::{PrimitiveTypeBuilder, Type};
+use serac_kernels::Strings;
+
+use crate::Result;
+use crate::column::Flat;
+use crate::error::invalid;
+use crate::schema::{MAX_LONG_DIGITS, Primitive};
+
+const MAX_INT_DIGITS: u8 = 9;
+
+/// A type, and its form in a file.
+#[derive(Clone, Copy, Debug)]
+pub struct Stored {
+    pub kind: Primitive,
+    pub physical: Physical,
+    /// The bytes of a value, unless it is a bit or has a length of its own.
+    pub width: Option<usize>,
+}
+
+impl Stored {
+    pub fn new(kind: Primitive) -> Self {
+        use Primitive::*;
+        let (physical, width) = match kind {
+            Boolean => (Physical::BOOLEAN, None),
+            Int
+            | Date
+            | Decimal {
+                precision: ..=MAX_INT_DIGITS,
+                ..
+            } => (Physical::INT32, Some(4)),
+            Long
+            | Timestamp { .. }
+            | Decimal {
+                precision: ..=MAX_LONG_DIGITS,
+                ..
+            } => (Physical::INT64, Some(8)),
+            Float => (Physical::FLOAT, Some(4)),
+            Double => (Physical::DOUBLE, Some(8)),
+            Decimal { precision, .. } => {
+                let bits = 10u128.saturating_pow(precision.into()).ilog2() + 2;
+                (
+                    Physical::FIXED_LEN_BYTE_ARRAY,
+                    Some(bits.div_ceil(8).min(16) as usize),
+                )
+            }
+            String | Binary => (Physical::BYTE_ARRAY, None),
+            Fixed(len) => (Physical::FIXED_LEN_BYTE_ARRAY, Some(len)),
+            Uuid => (Physical::FIXED_LEN_BYTE_ARRAY, Some(16)),
+        };
+        Self {
+            kind,
+            physical,
+            width,
+        }
+    }
+
+    pub fn parquet_type(self, name: &str) -> PrimitiveTypeBuilder<'_> {
+        let mut column = Type::primitive_type_builder(name, self.physical);
+        if let (Physical::FIXED_LEN_BYTE_ARRAY, Some(width)) = (self.physical, self.width) {
+            column = column.with_length(width as i32);
+        }
+        let annotation = match self.kind {
+            Primitive::Date => LogicalType::Date,
+            Primitive::Timestamp { utc } => LogicalType::timestamp(utc, TimeUnit::MICROS),
+            Primitive::String => LogicalType::String,
+            Primitive::Uuid => LogicalType::Uuid,
+            Primitive::Decimal { precision, scale } => {
+                column = column.with_precision(precision.into()).with_scale(scale);
+                LogicalType::decimal(scale, precision.into())
+            }
+            _ => return column,
+        };
+        column.with_logical_type(Some(annotation))
+    }
+
+    /// Whether values must pass through [`checked`](Self::checked).
+    pub(super) fn is_checked(self) -> bool {
+        matches!(self.kind, Primitive::Uuid | Primitive::Fixed(_))
+    }
+
+    /// The bytes of UUIDs or fixed values, which the engine holds as any string.
+    pub(super) fn checked(self, values: Flat) -> Result<Flat> {
+        match (self.kind, &values) {
+            (Primitive::Uuid, Flat::Bytes(texts)) => Ok(Flat::Bytes(
+                texts.iter().map(parse_uuid).collect::<Result<Strings>>()?,
+            )),
+            (Primitive::Fixed(len), Flat::Bytes(strings)) => {
+                let misfit = strings.iter().map(<[u8]>::len).find(|&found| found != len);
+                match misfit {
+                    Some(found) => Err(invalid!("a value of {found} bytes is not a fixed[{len}]")),
+                    None => Ok(values),
+                }
+            }
+            _ => Ok(values),
+        }
+    }
+
+    /// The bytes that [`write_plain`](Self::write_plain) gives.
+    pub(super) fn plain_size(self, values: &Flat) -> usize {
+        match (values, self.width) {
+            (_, Some(width)) => values.len() * width,
+            (Flat::Bytes(strings), None) => strings.data().len() + 4 * strings.len(),
+            (_, None) => values.len().div_ceil(8),
+        }
+    }
+
+    pub(super) fn write_plain(self, values: &Flat, out: &mut Vec<u8>) {
+        out.reserve(self.plain_size(values));
+        match (values, self.width) {
+            (Flat::Bits(bits), _) => {
+                out.extend(&bytemuck::cast_slice(bits.words())[..bits.len().div_ceil(8)])
+            }
+            (Flat::Int32(values), _) => out.extend_from_slice(bytemuck::cast_slice(values)),
+            (Flat::Int64(values), Some(4)) => {
+                out.extend(values.iter().flat_map(|&v| (v as i32).to_le_bytes()))
+            }
+            (Flat::Int64(values), _) => out.extend_from_slice(bytemuck::cast_slice(values)),
+            (Flat::Int128(values), width) => {
+                let skipped = 16 - width.unwrap_or(16);
+                values
+                    .iter()
+                    .for_each(|value| out.extend(&value.to_be_bytes()[skipped..]));
+            }
+            (Flat::Bytes(strings), Some(_)) => out.extend_from_slice(strings.data()),
+            (Flat::Bytes(strings), None) => strings.write_prefixed(out),
+        }
+    }
+
+    /// Shows `visit` the bytes of each value, as a bloom filter hashes them.
+    pub(super) fn for_each_value(self, values: &Flat, visit: impl FnMut(&[u8])) {
+        match (values, self.width) {
+            (Flat::Bytes(strings), _) => strings.iter().for_each(visit),
+            (_, Some(width)) => {
+                let mut plain = Vec::new();
+                self.write_plain(values, &mut plain);
+                plain.chunks_exact(width).for_each(visit);
+            }
+            (_, None) => {}
+        }
+    }
+}
+
+/// Takes what Java's `UUID.fromString` takes: five groups of hex digits, which may be short.
+fn parse_uuid(text: &[u8]) -> Result<[u8; 16]> {
+    let parse = || {
+        let mut groups = std::str::from_utf8(text)
+            .ok()
+            .filter(|text| text.len() <= 36)?
+            .split('-');
+        let value = [32, 16, 16, 16, 48]
+            .into_iter()
+            .try_fold(0u128, |value, bits| {
+                let group = i64::from_str_radix(groups.next()?, 16).ok()? as u128;
+                Some(value << bits | group & ((1 << bits) - 1))
+            })?;
+        groups.next().is_none().then(|| value.to_be_bytes())
+    };
+    parse().ok_or_else(|| invalid!("Invalid UUID string: {}", String::from_utf8_lossy(text)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_decimals_take_the_fewest_bytes() {
+        for precision in 19..=38 {
+            let width = Stored::new(Primitive::Decimal {
+                precision,
+                scale: 0,
+            })
+            .width
+            .unwrap();
+            let holds = |bytes: usize| 10u128.pow(precision.into()) <= 1 << (8 * bytes - 1);
+            assert!(
+                holds(width) && !holds(width - 1),
+                "{precision} digits in {width} bytes"
+            );
+        }
+    }
+}

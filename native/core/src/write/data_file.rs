@@ -1,0 +1,252 @@
+//! One Parquet data file: its row groups, its footer, and the metrics for its manifest entry.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use parquet::errors::ParquetError;
+use parquet::file::FOOTER_SIZE;
+use parquet::file::writer::SerializedFileWriter;
+use serde::Serialize;
+
+use super::column;
+use super::layout::Layout;
+use super::output::Output;
+use crate::column::Column;
+use crate::encode::{ChunkEncoder, Spill, Summary};
+use crate::error::internal;
+use crate::io::Sink;
+use crate::schema::FieldId;
+use crate::{Error, Result};
+
+/// Like Iceberg's writer, a file ends only at a multiple of this many rows.
+const ROLL_ROWS: usize = 1000;
+
+/// What the engine needs to list a finished file.
+#[derive(Serialize)]
+pub struct FileReport {
+    size: u64,
+    rows: usize,
+    split_offsets: Vec<u64>,
+    columns: Vec<ColumnReport>,
+}
+
+#[derive(Serialize)]
+struct ColumnReport {
+    id: FieldId,
+    size: u64,
+    values: u64,
+    nulls: u64,
+    nans: u64,
+    /// In hexadecimal, and not cut short.
+    bounds: Option<[String; 2]>,
+}
+
+pub struct DataFile {
+    layout: Arc<Layout>,
+    writer: SerializedFileWriter<Output>,
+    chunks: Vec<ChunkEncoder>,
+    spill: Option<Spill>,
+    rows: usize,
+    rows_in_group: usize,
+    summaries: Vec<Summary>,
+}
+
+impl DataFile {
+    pub fn new(layout: Arc<Layout>, sink: Box<dyn Sink>) -> Result<Self> {
+        let (schema, properties) = (
+            layout.schema.root_schema_ptr(),
+            Arc::clone(&layout.properties),
+        );
+        let writer = SerializedFileWriter::new(Output::new(sink), schema, properties)?;
+        let columns = layout.schema.columns().iter().zip(&layout.options);
+        Ok(Self {
+            chunks: columns
+                .map(|(column, &options)| ChunkEncoder::new(Arc::clone(column), options))
+                .collect(),
+            summaries: vec![Summary::default(); layout.options.len()],
+            layout,
+            writer,
+            spill: None,
+            rows: 0,
+            rows_in_group: 0,
+        })
+    }
+
+    pub fn memory(&self) -> usize {
+        self.chunks.iter().map(ChunkEncoder::memory).sum()
+    }
+
+    /// Appends `rows` of `columns` until the file reaches its target size. Returns how many went in.
+    pub fn write(
+        &mut self,
+        columns: &[&Column],
+        rows: &[u32],
+        bytes_per_row: usize,
+    ) -> Result<usize> {
+        let mut written = 0;
+        while written < rows.len() {
+            let Some(allowed) = self.rows_until_next_check(bytes_per_row) else {
+                break;
+            };
+            let step = &rows[written..rows.len().min(written + allowed)];
+            self.write_columns(columns, step)?;
+            written += step.len();
+            if self.group_size() >= self.layout.request.row_group_bytes {
+                self.end_row_group()?;
+            }
+        }
+        Ok(written)
+    }
+
+    /// `None` if the file is full.
+    fn rows_until_next_check(&self, bytes_per_row: usize) -> Option<usize> {
+        let request = &self.layout.request;
+        let buffered = self.group_size();
+        let file_room = request
+            .target_bytes
+            .saturating_sub((self.writer.bytes_written() + buffered) as u64);
+        if file_room == 0 && self.rows > 0 && self.rows.is_multiple_of(ROLL_ROWS) {
+            return None;
+        }
+        let fitting = usize::try_from(file_room / bytes_per_row as u64)
+            .unwrap_or(usize::MAX)
+            .min(1 << 30);
+        let for_file = (self.rows + fitting + 1).next_multiple_of(ROLL_ROWS) - self.rows;
+        let (least, most) = request.check_rows;
+        let for_group = (request.row_group_bytes.saturating_sub(buffered) / bytes_per_row)
+            .min(most)
+            .max(least);
+        Some(for_file.min(for_group).max(1))
+    }
+
+    fn group_size(&self) -> usize {
+        self.chunks.iter().map(ChunkEncoder::size).sum()
+    }
+
+    fn write_columns(&mut self, columns: &[&Column], rows: &[u32]) -> Result<()> {
+        let mut rest = &mut self.chunks[..];
+        for (field, &whole) in self.layout.request.fields.iter().zip(columns) {
+            let leaves;
+            (leaves, rest) = rest.split_at_mut(column::leaf_count(field));
+            // Rows rise, so as many as the column has are all of it.
+            let taken = if rows.len() == whole.len() {
+                Cow::Borrowed(whole)
+            } else {
+                Cow::Owned(whole.take(rows))
+            };
+            column::write(field, &taken, leaves)?;
+        }
+        self.rows += rows.len();
+        self.rows_in_group += rows.len();
+        Ok(())
+    }
+
+    /// Frees memory: by spilling finished pages where they are most of it, which keeps the row
+    /// group's size, and else by ending the row group.
+    pub fn release_memory(&mut self) -> Result<()> {
+        if self
+            .chunks
+            .iter()
+            .map(ChunkEncoder::spillable)
+            .sum::<usize>()
+            < self.memory() / 8
+        {
+            return self.end_row_group();
+        }
+        let spill = match self.spill.take() {
+            Some(spill) => spill,
+            None => Spill::new(&self.layout.request.spill_folder)?,
+        };
+        let spill = self.spill.insert(spill);
+        self.chunks
+            .iter_mut()
+            .try_for_each(|chunk| chunk.spill(spill))
+    }
+
+    fn end_row_group(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.rows_in_group) == 0 {
+            return Ok(());
+        }
+        let closed = self
+            .chunks
+            .iter_mut()
+            .map(ChunkEncoder::close)
+            .collect::<Result<Vec<_>>>()?;
+        let appended = self.writer.next_row_group().and_then(|mut group| {
+            for (chunk, total) in closed.into_iter().zip(&mut self.summaries) {
+                group.append_column(&chunk.bytes, chunk.description)?;
+                total.add(chunk.summary);
+            }
+            group.close()
+        });
+        appended.map_err(|error| self.explain(error))?;
+        self.spill = None;
+        self.writer.inner_mut().drain()
+    }
+
+    pub fn finish(mut self) -> Result<FileReport> {
+        self.end_row_group()?;
+        self.writer.inner_mut().is_holding = true;
+        let footer = self.writer.finish().map_err(|error| self.explain(error))?;
+        let output = self.writer.inner_mut();
+        declare_type_defined_order(&mut output.buffer, self.chunks.len())?;
+        output.drain()?;
+
+        let groups = footer.row_groups();
+        let ids = self
+            .layout
+            .metrics_ids
+            .iter()
+            .zip(&self.summaries)
+            .enumerate();
+        let columns = ids.filter_map(|(index, (id, summary))| Some((index, (*id)?, summary)));
+        let columns = columns.map(|(index, id, summary)| ColumnReport {
+            id,
+            size: groups
+                .iter()
+                .map(|group| group.column(index).compressed_size() as u64)
+                .sum(),
+            values: summary.entries,
+            nulls: summary.nulls,
+            nans: summary.nans,
+            bounds: summary
+                .manifest_bounds(self.chunks[index].options().stored)
+                .map(|b| b.map(hex::encode)),
+        });
+        Ok(FileReport {
+            size: self.writer.bytes_written() as u64,
+            rows: self.rows,
+            split_offsets: groups
+                .iter()
+                .map(|group| group.column(0).byte_range().0)
+                .collect(),
+            columns: columns.collect(),
+        })
+    }
+
+    fn explain(&mut self, error: ParquetError) -> Error {
+        let own = self.writer.inner_mut().failure.take();
+        own.unwrap_or_else(|| std::io::Error::other(error).into())
+    }
+}
+
+/// The crate declares a newer sort order for floats, under which parquet-java up to 1.16 ignores
+/// their statistics. Ours follow the older rules, so the footer's last member is amended: a list of
+/// one-field unions, each of a field header and two stops.
+fn declare_type_defined_order(tail: &mut [u8], columns: usize) -> Result<()> {
+    const TYPE_DEFINED: u8 = 0x1C;
+    const TOTAL_ORDER: u8 = 0x2C;
+    let unexpected = || internal!("the footer does not end with its column orders");
+    let end = tail
+        .len()
+        .checked_sub(FOOTER_SIZE + 1)
+        .ok_or_else(unexpected)?;
+    let start = end.checked_sub(3 * columns).ok_or_else(unexpected)?;
+    for order in tail[start..end].chunks_exact_mut(3) {
+        let [field @ (TYPE_DEFINED | TOTAL_ORDER), 0, 0] = order else {
+            return Err(unexpected());
+        };
+        *field = TYPE_DEFINED;
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! The data files that one task has open, within one share of memory.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::data_file::DataFile;
+use super::layout::Layout;
+use crate::Result;
+use crate::column::Column;
+use crate::error::{in_file, internal};
+use crate::io::Sink;
+use crate::memory::{Budget, Holder, Reservation};
+use crate::request::parse;
+use crate::schema::Field;
+
+/// Below this a file is left alone however short memory is, or its row groups would be slivers.
+const MIN_RELEASE_BYTES: usize = 64 << 10;
+
+/// Writes batches to any number of Parquet files of one schema.
+pub struct DataFiles {
+    layout: Arc<Layout>,
+    files: HashMap<i32, OpenFile>,
+    next_id: i32,
+    budget: Arc<Budget>,
+    reservation: Reservation,
+}
+
+struct OpenFile {
+    path: String,
+    file: DataFile,
+    memory: usize,
+}
+
+impl DataFiles {
+    /// Starts the write that `request` describes.
+    pub fn new(budget: Arc<Budget>, request: &[u8]) -> Result<Self> {
+        Ok(Self {
+            layout: Arc::new(Layout::new(parse(request)?)?),
+            files: HashMap::new(),
+            next_id: 0,
+            reservation: budget.reservation(Holder::Task),
+            budget,
+        })
+    }
+
+    /// The columns that each batch must have.
+    pub fn fields(&self) -> &[Field] {
+        &self.layout.request.fields
+    }
+
+    /// Begins a file, and returns what to call it by. Nothing reaches `sink` until a row group ends.
+    pub fn open(&mut self, sink: Box<dyn Sink>) -> Result<i32> {
+        let path = sink.path().to_owned();
+        let file = DataFile::new(Arc::clone(&self.layout), sink)?;
+        self.next_id += 1;
+        self.files.insert(
+            self.next_id,
+            OpenFile {
+                path,
+                file,
+                memory: 0,
+            },
+        );
+        Ok(self.next_id)
+    }
+
+    /// Appends `rows` of `columns`, which must rise, until the file reaches its target size.
+    /// Returns how many went in.
+    pub fn write(&mut self, id: i32, columns: &[&Column], rows: &[u32]) -> Result<usize> {
+        let len = columns.first().map_or(0, |column| column.len());
+        let is_sound = columns.len() == self.fields().len()
+            && columns.iter().all(|column| column.len() == len)
+            && rows.is_sorted_by(|a, b| a < b)
+            && rows.last().is_none_or(|&last| (last as usize) < len);
+        if !is_sound {
+            return Err(internal!(
+                "the rows or columns to write do not fit their batch"
+            ));
+        }
+        let bytes_per_row =
+            columns.iter().map(|column| column.memory()).sum::<usize>() / len.max(1) + 1;
+        let written = self.change(id, |file| file.write(columns, rows, bytes_per_row))?;
+
+        // A quarter of the task's share is left to the scan that feeds it.
+        while self.reservation.bytes() > self.budget.share() / 4 * 3 {
+            let largest = self.files.iter().max_by_key(|(_, open)| open.memory);
+            let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= MIN_RELEASE_BYTES)
+            else {
+                break;
+            };
+            self.change(id, DataFile::release_memory)?;
+        }
+        Ok(written)
+    }
+
+    /// Ends a file, and describes it in JSON.
+    pub fn finish(&mut self, id: i32) -> Result<Vec<u8>> {
+        let open = self
+            .files
+            .remove(&id)
+            .ok_or_else(|| internal!("file {id} is not open"))?;
+        let report = in_file(&open.path, || open.file.finish());
+        self.reservation
+            .resize(self.reservation.bytes() - open.memory);
+        serde_json::to_vec(&report?).map_err(|e| internal!("{e}"))
+    }
+
+    /// Works on a file, and records its memory. A file that fails is dropped, since it may be left
+    /// with columns of different lengths.
+    fn change<T>(&mut self, id: i32, work: impl FnOnce(&mut DataFile) -> Result<T>) -> Result<T> {
+        let open = self
+            .files
+            .get_mut(&id)
+            .ok_or_else(|| internal!("file {id} is not open"))?;
+        let result = in_file(&open.path, || work(&mut open.file));
+        let others = self.reservation.bytes() - open.memory;
+        open.memory = if result.is_ok() {
+            open.file.memory()
+        } else {
+            0
+        };
+        self.reservation.resize(others + open.memory);
+        if result.is_err() {
+            self.files.remove(&id);
+        }
+        result
+    }
+}

@@ -1,0 +1,88 @@
+//! The Puffin container: blobs between two magic numbers, and a footer that lists them.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::VERSION;
+use super::output::Output;
+use crate::Result;
+use crate::error::invalid;
+use crate::io::Sink;
+use crate::schema::FieldId;
+
+const MAGIC: &[u8; 4] = b"PFA1";
+/// No flag is set: the footer is not compressed.
+const FLAGS: [u8; 4] = [0; 4];
+const POSITION_ID: FieldId = FieldId::MAX - 2;
+/// Stands for the snapshot and the sequence number of the commit, which are not yet known.
+const INHERITED: i64 = -1;
+
+/// Where a deletion vector lies in its file, and how many rows it deletes.
+#[derive(Serialize)]
+pub struct VectorReport {
+    offset: u64,
+    length: u64,
+    cardinality: u64,
+}
+
+pub struct PuffinFile {
+    output: Output,
+    len: u64,
+    blobs: Vec<Value>,
+}
+
+impl PuffinFile {
+    pub fn new(sink: Box<dyn Sink>) -> Result<Self> {
+        let mut output = Output::new(sink);
+        output.append(MAGIC)?;
+        Ok(Self {
+            output,
+            len: MAGIC.len() as u64,
+            blobs: Vec::new(),
+        })
+    }
+
+    pub fn add_vector(
+        &mut self,
+        data_path: &str,
+        blob: &[u8],
+        cardinality: u64,
+    ) -> Result<VectorReport> {
+        let (offset, length) = (self.len, blob.len() as u64);
+        self.output.append(blob)?;
+        self.len += length;
+        self.blobs.push(json!({
+            "type": "deletion-vector-v1",
+            "fields": [POSITION_ID],
+            "snapshot-id": INHERITED,
+            "sequence-number": INHERITED,
+            "offset": offset,
+            "length": length,
+            "properties": {"referenced-data-file": data_path, "cardinality": cardinality.to_string()},
+        }));
+        Ok(VectorReport {
+            offset,
+            length,
+            cardinality,
+        })
+    }
+
+    /// Writes the footer, and returns the file's size.
+    pub fn finish(mut self) -> Result<u64> {
+        let listing =
+            json!({"blobs": self.blobs, "properties": {"created-by": format!("Serac {VERSION}")}});
+        let listing = listing.to_string();
+        let size = i32::try_from(listing.len()).map_err(|_| invalid!("the footer is over 2 GB"))?;
+        let footer = [
+            MAGIC,
+            listing.as_bytes(),
+            &size.to_le_bytes(),
+            &FLAGS,
+            MAGIC,
+        ]
+        .concat();
+        self.output.append(&footer)?;
+        self.output.drain()?;
+        Ok(self.len + footer.len() as u64)
+    }
+}

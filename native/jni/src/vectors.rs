@@ -1,0 +1,101 @@
+//! The exports of `NativeVectors`.
+
+use std::sync::Arc;
+
+use jni::EnvUnowned;
+use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
+use jni::sys::{jint, jlong};
+use serac_core::Context;
+use serac_core::write::Vectors;
+
+use crate::arrays::copy;
+use crate::executor::{BUDGET, DELETE_CACHE};
+use crate::guard::{from_jni, guard};
+use crate::handles::Handles;
+use crate::sink::JavaSink;
+use crate::storage::JavaStorage;
+
+pub static VECTORS: Handles<Vectors> = Handles::new();
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_create")]
+extern "system" fn create(env: EnvUnowned, _: JClass) -> jlong {
+    guard(env, |_| Ok(VECTORS.insert(Vectors::new(&BUDGET))))
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_addAll")]
+extern "system" fn add_all(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    files: JIntArray,
+    positions: JLongArray,
+    count: jint,
+) {
+    guard(env, |env| {
+        let (files, positions) = (
+            copy(env, &files, 0..count)?,
+            copy(env, &positions, 0..count)?,
+        );
+        VECTORS.with(handle, |vectors| vectors.add(&files, &positions))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_mergeBlob")]
+extern "system" fn merge_blob(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+    blob: JByteArray,
+) -> jlong {
+    guard(env, |env| {
+        let blob = env.convert_byte_array(&blob).map_err(from_jni)?;
+        VECTORS.with(handle, |vectors| {
+            Ok(vectors.merge(file, blob.into())? as jlong)
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_takeBlob")]
+extern "system" fn take_blob<'a>(
+    env: EnvUnowned<'a>,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+) -> JByteArray<'a> {
+    guard(env, |env| {
+        let blob = VECTORS.with(handle, |vectors| vectors.take(file))?;
+        env.byte_array_from_slice(&blob).map_err(from_jni)
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_writePuffin")]
+extern "system" fn write_puffin<'a>(
+    env: EnvUnowned<'a>,
+    _: JClass,
+    handle: jlong,
+    request: JByteArray,
+    storage: JObject,
+    sink: JObject,
+) -> JByteArray<'a> {
+    guard(env, |env| {
+        let request = env.convert_byte_array(&request).map_err(from_jni)?;
+        let context = Context::new(
+            Arc::new(JavaStorage::new(env, &storage)?),
+            Arc::clone(&BUDGET),
+        );
+        let sink = Box::new(JavaSink::new(env, &sink)?);
+        let report = VECTORS.with(handle, |vectors| {
+            vectors.write(&context, &DELETE_CACHE, &request, sink)
+        })?;
+        env.byte_array_from_slice(&report).map_err(from_jni)
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_free")]
+extern "system" fn free(env: EnvUnowned, _: JClass, handle: jlong) {
+    guard(env, |_| {
+        VECTORS.remove(handle);
+        Ok(())
+    })
+}

@@ -1,0 +1,131 @@
+//! The exports of `NativeWriter`.
+
+use std::sync::Arc;
+
+use jni::EnvUnowned;
+use jni::objects::{JByteArray, JClass, JIntArray, JObject};
+use jni::sys::{jint, jlong};
+use serac_core::column::Batch;
+use serac_core::write::DataFiles;
+use serac_core::{Fault, Result};
+
+use crate::arrays::copy;
+use crate::executor::BUDGET;
+use crate::guard::{from_jni, guard};
+use crate::handles::Handles;
+use crate::import::import;
+use crate::reader::READERS;
+use crate::sink::JavaSink;
+
+pub static WRITERS: Handles<Writer> = Handles::new();
+
+pub struct Writer {
+    files: DataFiles,
+    /// The batch that rows are written from, and which of its columns is each of the files'.
+    input: Option<(Arc<Batch>, Vec<usize>)>,
+}
+
+impl Writer {
+    fn write(&mut self, file: jint, rows: &[u32]) -> Result<usize> {
+        let (batch, picked) = self.input.as_ref().ok_or_else(no_batch)?;
+        let columns: Vec<_> = picked.iter().map(|&index| &batch.columns[index]).collect();
+        self.files.write(file, &columns, rows)
+    }
+}
+
+fn no_batch() -> Fault {
+    Fault::Internal("there is no batch to write".to_owned())
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_create")]
+extern "system" fn create(env: EnvUnowned, _: JClass, request: JByteArray) -> jlong {
+    guard(env, |env| {
+        let request = env.convert_byte_array(&request).map_err(from_jni)?;
+        Ok(WRITERS.insert(Writer {
+            files: DataFiles::new(Arc::clone(&BUDGET), &request)?,
+            input: None,
+        }))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_importBatch")]
+extern "system" fn import_batch(env: EnvUnowned, _: JClass, handle: jlong, address: jlong) {
+    guard(env, |_| {
+        WRITERS.with(handle, |writer| {
+            writer.input = None;
+            // SAFETY: Java's `BatchBuilder` made the array from the schema that the writer has.
+            let batch = unsafe { import(address as usize, writer.files.fields()) }?;
+            let columns = (0..batch.columns.len()).collect();
+            writer.input = Some((Arc::new(batch), columns));
+            Ok(())
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_shareBatch")]
+extern "system" fn share_batch(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    reader: jlong,
+    columns: JIntArray,
+) {
+    guard(env, |env| {
+        let batch = READERS.with(reader, |reader| Ok(reader.batch().ok_or_else(no_batch)?))?;
+        WRITERS.with(handle, |writer| {
+            let columns = copy(env, &columns, 0..writer.files.fields().len() as jint)?;
+            writer.input = Some((
+                batch,
+                columns.into_iter().map(|index| index as usize).collect(),
+            ));
+            Ok(())
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_openFile")]
+extern "system" fn open_file(env: EnvUnowned, _: JClass, handle: jlong, sink: JObject) -> jint {
+    guard(env, |env| {
+        let sink = Box::new(JavaSink::new(env, &sink)?);
+        WRITERS.with(handle, |writer| writer.files.open(sink))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_writeRows")]
+extern "system" fn write_rows(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+    rows: JIntArray,
+    from: jint,
+    to: jint,
+) -> jint {
+    guard(env, |env| {
+        let rows = copy(env, &rows, from..to)?;
+        WRITERS.with(handle, |writer| {
+            Ok(writer.write(file, bytemuck::cast_slice(&rows))? as jint)
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_finishFile")]
+extern "system" fn finish_file<'a>(
+    env: EnvUnowned<'a>,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+) -> JByteArray<'a> {
+    guard(env, |env| {
+        let report = WRITERS.with(handle, |writer| writer.files.finish(file))?;
+        env.byte_array_from_slice(&report).map_err(from_jni)
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_free")]
+extern "system" fn free(env: EnvUnowned, _: JClass, handle: jlong) {
+    guard(env, |_| {
+        WRITERS.remove(handle);
+        Ok(())
+    })
+}
