@@ -1,0 +1,2 @@
+/** Runs writes, looks into the files that they leave, and makes them fail. */
+package io.serac.tests.write.support;
