@@ -12,6 +12,7 @@
 //! | `encode` | one column chunk: values to pages |
 //! | `filter` | predicates on values and on their bounds |
 //! | `decode` | one column chunk: pages to values |
+//! | [`rows`] | batches to Spark's rows |
 //! | [`io`] | ranged reads, and streams to write to |
 //! | [`mod@column`], [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
 
@@ -30,6 +31,7 @@ pub mod memory;
 pub mod metrics;
 pub mod positions;
 mod request;
+pub mod rows;
 pub mod scan;
 pub mod schema;
 pub mod write;

@@ -57,6 +57,11 @@ impl Scan {
         })
     }
 
+    /// The columns of each batch.
+    pub fn fields(&self) -> &[Field] {
+        &self.request.fields
+    }
+
     /// What the scan has done so far.
     pub fn metrics(&self) -> &Metrics {
         &self.context.metrics

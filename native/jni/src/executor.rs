@@ -7,7 +7,7 @@ use jni::objects::{JClass, JString};
 use jni::sys::{jint, jlong};
 use serac_core::deletes::DeleteCache;
 use serac_core::memory::{Budget, Holder};
-use serac_core::write::VERSION;
+use serac_core::write::{Cores, VERSION};
 
 use crate::guard::{from_jni, guard};
 use crate::reader::READERS;
@@ -16,6 +16,7 @@ use crate::writer::WRITERS;
 
 /// Empty until the first task sets its limit.
 pub static BUDGET: LazyLock<Arc<Budget>> = LazyLock::new(|| Budget::new(0));
+pub static CORES: LazyLock<Arc<Cores>> = LazyLock::new(Arc::default);
 pub static DELETE_CACHE: LazyLock<Arc<DeleteCache>> = LazyLock::new(Arc::default);
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_configure")]
@@ -23,6 +24,7 @@ extern "system" fn configure(env: EnvUnowned, _: JClass, limit: jlong, tasks: ji
     guard(env, |_| {
         BUDGET.set_limit(limit.try_into().unwrap_or(0));
         BUDGET.set_tasks(tasks.try_into().unwrap_or(1));
+        CORES.set_count(tasks.try_into().unwrap_or(1));
         Ok(())
     })
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use arrow_data::ffi::FFI_ArrowArray;
 use jni::EnvUnowned;
-use jni::objects::{JByteArray, JClass, JLongArray, JObject};
-use jni::sys::jlong;
-use serac_core::Context;
+use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
+use jni::sys::{jint, jlong};
 use serac_core::column::Batch;
+use serac_core::rows::UnsafeRows;
 use serac_core::scan::Scan;
+use serac_core::{Context, Fault, Result};
 
+use crate::arrays::copy;
 use crate::executor::{BUDGET, DELETE_CACHE};
 use crate::export::export;
 use crate::guard::{from_jni, guard};
@@ -22,12 +24,14 @@ pub struct Reader {
     scan: Scan,
     /// The batch that Java is reading. It lives until the next call that advances or closes.
     lent: Option<(Arc<Batch>, Box<FFI_ArrowArray>)>,
+    rows: UnsafeRows,
 }
 
 impl Reader {
     /// The batch that Java was last given.
-    pub fn batch(&self) -> Option<Arc<Batch>> {
-        self.lent.as_ref().map(|(batch, _)| Arc::clone(batch))
+    pub fn batch(&self) -> Result<Arc<Batch>> {
+        let batch = self.lent.as_ref().map(|(batch, _)| Arc::clone(batch));
+        batch.ok_or_else(|| Fault::Internal("the reader has no batch".to_owned()).into())
     }
 }
 
@@ -45,7 +49,11 @@ extern "system" fn create(
             Arc::clone(&BUDGET),
         );
         let scan = Scan::new(context, Arc::clone(&DELETE_CACHE), &request)?;
-        Ok(READERS.insert(Reader { scan, lent: None }))
+        Ok(READERS.insert(Reader {
+            scan,
+            lent: None,
+            rows: UnsafeRows::default(),
+        }))
     })
 }
 
@@ -70,6 +78,54 @@ extern "system" fn next_batch(env: EnvUnowned, _: JClass, handle: jlong) -> jlon
             let array = Box::new(export(&batch));
             let (_, array) = reader.lent.insert((batch, array));
             Ok(std::ptr::from_ref(&**array).expose_provenance() as jlong)
+        })
+    })
+}
+
+/// Lays out a block of the batch's rows from `from` on. Returns their number, and fills `offsets`
+/// with where each starts and where the last one ends.
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeReader_layOutRows")]
+extern "system" fn lay_out_rows(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    columns: JIntArray,
+    from: jint,
+    to: jint,
+    offsets: JIntArray,
+) -> jint {
+    guard(env, |env| {
+        let columns = copy(
+            env,
+            &columns,
+            0..columns.len(env).map_err(from_jni)? as jint,
+        )?;
+        let columns: Vec<_> = columns.into_iter().map(|index| index as usize).collect();
+        READERS.with(handle, |reader| {
+            let (batch, fields) = (reader.batch()?, reader.scan.fields());
+            let count =
+                reader
+                    .rows
+                    .fill(&batch.columns, fields, &columns, from as usize..to as usize)?;
+            let starts = reader
+                .rows
+                .offsets()
+                .map(jint::try_from)
+                .collect::<Result<Vec<_>, _>>();
+            let starts = starts.map_err(|_| Fault::Invalid("a row is over 2 GB".to_owned()))?;
+            offsets.set_region(env, 0, &starts).map_err(from_jni)?;
+            Ok(count as jint)
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeReader_copyRows")]
+extern "system" fn copy_rows(env: EnvUnowned, _: JClass, handle: jlong, target: JByteArray) {
+    guard(env, |env| {
+        READERS.with(handle, |reader| {
+            target
+                .set_region(env, 0, bytemuck::cast_slice(reader.rows.bytes()))
+                .map_err(from_jni)
         })
     })
 }

@@ -23,6 +23,13 @@ impl JavaStorage {
 }
 
 impl Storage for JavaStorage {
+    fn check_wanted(&self) -> Result<()> {
+        call(|env| {
+            env.call_method(&self.0, jni_str!("checkWanted"), jni_sig!("()V"), &[])?
+                .v()
+        })
+    }
+
     fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>> {
         let (mut opened, local_path) = call(|env| {
             let path = env.new_string(&file.path)?;

@@ -12,6 +12,7 @@ use crate::arrays::copy;
 use crate::executor::{BUDGET, DELETE_CACHE};
 use crate::guard::{from_jni, guard};
 use crate::handles::Handles;
+use crate::reader::READERS;
 use crate::sink::JavaSink;
 use crate::storage::JavaStorage;
 
@@ -37,6 +38,20 @@ extern "system" fn add_all(
             copy(env, &positions, 0..count)?,
         );
         VECTORS.with(handle, |vectors| vectors.add(&files, &positions))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeVectors_addMarked")]
+extern "system" fn add_marked(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+    reader: jlong,
+) {
+    guard(env, |_| {
+        let batch = READERS.with(reader, |reader| reader.batch())?;
+        VECTORS.with(handle, |vectors| vectors.add_marked(file, &batch))
     })
 }
 

@@ -10,7 +10,7 @@ use serac_core::write::DataFiles;
 use serac_core::{Fault, Result};
 
 use crate::arrays::copy;
-use crate::executor::BUDGET;
+use crate::executor::{BUDGET, CORES};
 use crate::guard::{from_jni, guard};
 use crate::handles::Handles;
 use crate::import::import;
@@ -27,14 +27,11 @@ pub struct Writer {
 
 impl Writer {
     fn write(&mut self, file: jint, rows: &[u32]) -> Result<usize> {
+        let no_batch = || Fault::Internal("there is no batch to write".to_owned());
         let (batch, picked) = self.input.as_ref().ok_or_else(no_batch)?;
         let columns: Vec<_> = picked.iter().map(|&index| &batch.columns[index]).collect();
         self.files.write(file, &columns, rows)
     }
-}
-
-fn no_batch() -> Fault {
-    Fault::Internal("there is no batch to write".to_owned())
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_create")]
@@ -42,7 +39,7 @@ extern "system" fn create(env: EnvUnowned, _: JClass, request: JByteArray) -> jl
     guard(env, |env| {
         let request = env.convert_byte_array(&request).map_err(from_jni)?;
         Ok(WRITERS.insert(Writer {
-            files: DataFiles::new(Arc::clone(&BUDGET), &request)?,
+            files: DataFiles::new(Arc::clone(&BUDGET), &CORES, &request)?,
             input: None,
         }))
     })
@@ -71,7 +68,7 @@ extern "system" fn share_batch(
     columns: JIntArray,
 ) {
     guard(env, |env| {
-        let batch = READERS.with(reader, |reader| Ok(reader.batch().ok_or_else(no_batch)?))?;
+        let batch = READERS.with(reader, |reader| reader.batch())?;
         WRITERS.with(handle, |writer| {
             let columns = copy(env, &columns, 0..writer.files.fields().len() as jint)?;
             writer.input = Some((

@@ -4,7 +4,7 @@ use bytes::{Buf, Bytes};
 use roaring::RoaringTreemap;
 use serde::Deserialize;
 
-use crate::error::{ensure, in_file, invalid};
+use crate::error::{ensure, in_file, internal, invalid};
 use crate::io::{FileRef, InputFile};
 use crate::positions::Positions;
 use crate::{Context, Result};
@@ -50,7 +50,13 @@ pub fn encode_vector(bitmap: &RoaringTreemap) -> Result<Vec<u8>> {
     let mut blob = [length.to_be_bytes(), MAGIC].concat();
     optimized.serialize_into(&mut blob)?;
     blob.extend(crc32fast::hash(&blob[4..]).to_be_bytes());
-    Ok(blob)
+
+    // A wrong vector would pass every check that readers make, and damage the table.
+    let reread = decode_vector(blob.clone().into()).and_then(|positions| positions.to_bitmap());
+    match reread.is_ok_and(|reread| (reread ^ bitmap).is_empty()) {
+        true => Ok(blob),
+        false => Err(internal!("a deletion vector does not read back as written")),
+    }
 }
 
 /// Checks and decodes one deletion vector blob.

@@ -82,9 +82,16 @@ impl ChunkEncoder {
         &self.options
     }
 
-    /// The bytes that the chunk would take, with the open page not yet compressed.
+    /// The bytes that the chunk would take, with the open page and the dictionary not yet compressed.
     pub fn size(&self) -> usize {
-        self.finished.size() + self.page_size()
+        let dictionary = self
+            .growing
+            .as_ref()
+            .map(|growing| &growing.entries)
+            .or(self.closed.as_ref());
+        self.finished.size()
+            + self.page_size()
+            + dictionary.map_or(0, |entries| self.options.stored.plain_size(entries))
     }
 
     pub fn memory(&self) -> usize {
@@ -109,6 +116,14 @@ impl ChunkEncoder {
 
     pub fn spillable(&self) -> usize {
         self.finished.memory()
+    }
+
+    /// For a row group that ends early, and so has far fewer values than its filter was sized for.
+    pub fn shrink_bloom_filter(&mut self) {
+        const FALSE_POSITIVES: f64 = 0.0001;
+        self.bloom_filter
+            .iter_mut()
+            .for_each(|filter| filter.fold_to_target_fpp(FALSE_POSITIVES));
     }
 
     pub fn spill(&mut self, spill: &mut Spill) -> Result<()> {
@@ -234,7 +249,7 @@ impl ChunkEncoder {
         }
     }
 
-    fn finish_page(&mut self) -> Result<()> {
+    pub fn finish_page(&mut self) -> Result<()> {
         if self.page.rows == 0 {
             return Ok(());
         }

@@ -184,6 +184,7 @@ impl FileReader {
                 let Some(group) = self.waiting.pop_front() else {
                     return Ok(None);
                 };
+                self.file.context.storage.check_wanted()?;
                 let none = Deleted::default();
                 let dropped = if self.file.keeps_deleted {
                     &none

@@ -70,11 +70,16 @@ impl OpenRowGroup {
                     .chain(live_blocks(rows))
                     .any(|live| live.any())
         };
-        let open = |leaf| open_chunk(file, group, leaf, &index, is_wanted);
-        let decoders = file
-            .columns
-            .iter()
-            .map(|column| column.leaves.iter().map(open).collect());
+        let plans = file
+            .leaves()
+            .map(|leaf| plan_reads(file, group, leaf, &index, is_wanted));
+        let mut sources = Segments::for_columns(&file.input, plans.collect()).into_iter();
+        let decoders = file.columns.iter().map(|column| {
+            let leaves = column.leaves.iter().zip(&mut sources);
+            leaves
+                .map(|(leaf, source)| open_chunk(file, group, leaf, &index, source))
+                .collect()
+        });
         let mut decoders = decoders.collect::<Result<Vec<Vec<_>>>>()?;
         let may_match =
             filter.may_match(&mut |c| Judge::new(file, group, c).by_dictionary(&mut decoders))?;
@@ -95,24 +100,32 @@ impl OpenRowGroup {
     }
 }
 
-fn open_chunk(
+fn plan_reads(
     file: &OpenFile,
     group: RowGroup,
     leaf: &LeafPlan,
     index: &PageIndex,
     is_wanted: impl Fn(Range<usize>) -> bool,
-) -> Result<ChunkDecoder> {
-    let chunk = footer::mended(file.chunk(group, leaf))?;
-    let bytes = footer::byte_range(&chunk);
-    let layout = index.layouts.get(&leaf.column).cloned();
-    let planned = match &layout {
+) -> Vec<Range<u64>> {
+    let bytes = footer::byte_range(file.chunk(group, leaf));
+    match index.layouts.get(&leaf.column) {
         Some(pages) => {
             let wanted = page_rows(pages, group.rows).map(is_wanted);
             segments_of_pages(bytes, pages, wanted, file.segment_size)
         }
         None => segments_of_chunk(bytes, file.segment_size),
-    };
-    let segments = Segments::new(Arc::clone(&file.input), planned);
+    }
+}
+
+fn open_chunk(
+    file: &OpenFile,
+    group: RowGroup,
+    leaf: &LeafPlan,
+    index: &PageIndex,
+    segments: Segments,
+) -> Result<ChunkDecoder> {
+    let chunk = footer::mended(file.chunk(group, leaf))?;
+    let layout = index.layouts.get(&leaf.column).cloned();
     let metrics = Arc::clone(&file.context.metrics);
     let mut decoder = ChunkDecoder::new(Pages::new(
         segments,

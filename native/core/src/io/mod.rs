@@ -28,6 +28,11 @@ pub struct FileRef {
 pub trait Storage: Send + Sync {
     /// Opens `file` for reading.
     fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>>;
+
+    /// Fails if the task that reads has been killed. Asked before each row group.
+    fn check_wanted(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// An open file.

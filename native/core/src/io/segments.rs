@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 /// What is fetched for a header that lies outside every segment.
 const STRAY_HEADER_BYTES: u64 = 256;
+/// Segments are fetched together if they start in the same stretch of this size.
+const JOINT_BYTES: u64 = 16 << 20;
 
 /// The parts of a file that one reader expects to need, in order. It holds one at a time, and
 /// fetches none before it is asked for.
@@ -23,18 +25,78 @@ pub struct Segments(Arc<Shared>);
 struct Shared {
     file: Arc<InputFile>,
     planned: Vec<Range<u64>>,
+    /// A read that serves this reader's only segment, and its neighbours' too.
+    joint: Option<Arc<JointRead>>,
     /// The segment in memory, and its offset.
     current: Mutex<(u64, Bytes)>,
     /// The Parquet crate flattens errors to text, so ours wait here for `explain`.
     failure: Mutex<Option<Error>>,
 }
 
+struct JointRead {
+    range: Range<u64>,
+    bytes: Mutex<Option<Bytes>>,
+}
+
+impl JointRead {
+    fn part(&self, file: &InputFile, part: &Range<u64>) -> Result<Bytes> {
+        let whole = match &mut *lock(&self.bytes) {
+            Some(whole) => whole.clone(),
+            unread => unread.insert(file.read(self.range.clone())?).clone(),
+        };
+        Ok(whole.slice(
+            (part.start - self.range.start) as usize..(part.end - self.range.start) as usize,
+        ))
+    }
+}
+
 impl Segments {
     /// `planned` must be sorted, and must not overlap.
     pub fn new(file: Arc<InputFile>, planned: Vec<Range<u64>>) -> Self {
+        Self::with_joint(file, planned, None)
+    }
+
+    /// One for each of `plans`. On remote storage, plans of one segment each that touch are fetched
+    /// together, since a request costs more than a small column's bytes.
+    pub fn for_columns(file: &Arc<InputFile>, plans: Vec<Vec<Range<u64>>>) -> Vec<Self> {
+        let is_joinable = |&index: &usize| plans[index].len() == 1 && !file.is_local();
+        let mut singles: Vec<_> = (0..plans.len())
+            .filter(is_joinable)
+            .map(|i| (plans[i][0].clone(), i))
+            .collect();
+        singles.sort_by_key(|(range, _)| range.start);
+        let mut joints = vec![None; plans.len()];
+        let is_together = |a: &Range<u64>, b: &Range<u64>| {
+            a.end == b.start && a.start / JOINT_BYTES == b.start / JOINT_BYTES
+        };
+        for touching in singles
+            .chunk_by(|(a, _), (b, _)| is_together(a, b))
+            .filter(|touching| touching.len() > 1)
+        {
+            let range = touching[0].0.start..touching[touching.len() - 1].0.end;
+            let joint = Arc::new(JointRead {
+                range,
+                bytes: Mutex::default(),
+            });
+            touching
+                .iter()
+                .for_each(|&(_, index)| joints[index] = Some(Arc::clone(&joint)));
+        }
+        let pairs = plans.into_iter().zip(joints);
+        pairs
+            .map(|(planned, joint)| Self::with_joint(Arc::clone(file), planned, joint))
+            .collect()
+    }
+
+    fn with_joint(
+        file: Arc<InputFile>,
+        planned: Vec<Range<u64>>,
+        joint: Option<Arc<JointRead>>,
+    ) -> Self {
         Self(Arc::new(Shared {
             file,
             planned,
+            joint,
             current: Mutex::default(),
             failure: Mutex::default(),
         }))
@@ -54,6 +116,7 @@ impl Segments {
         let Shared {
             file,
             planned,
+            joint,
             current,
             ..
         } = &*self.0;
@@ -65,7 +128,10 @@ impl Segments {
                 return file.read(offset..end.max(offset.saturating_add(1)));
             };
             let spare = std::mem::take(bytes).try_into_mut().map(Vec::from);
-            *bytes = file.read_into(segment.clone(), spare.unwrap_or_default())?;
+            *bytes = match joint {
+                Some(joint) => joint.part(file, segment)?,
+                None => file.read_into(segment.clone(), spare.unwrap_or_default())?,
+            };
             *start = segment.start;
         }
         Ok(bytes.slice((offset - *start) as usize..))

@@ -1,6 +1,7 @@
 //! One Parquet data file: its row groups, its footer, and the metrics for its manifest entry.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use parquet::errors::ParquetError;
@@ -9,6 +10,7 @@ use parquet::file::writer::SerializedFileWriter;
 use serde::Serialize;
 
 use super::column;
+use super::cores::Claim;
 use super::layout::Layout;
 use super::output::Output;
 use crate::column::Column;
@@ -20,6 +22,8 @@ use crate::{Error, Result};
 
 /// Like Iceberg's writer, a file ends only at a multiple of this many rows.
 const ROLL_ROWS: usize = 1000;
+/// Fewer rows are encoded in less time than it takes to wake another thread.
+const MIN_SHARED_ROWS: usize = 512;
 
 /// What the engine needs to list a finished file.
 #[derive(Serialize)]
@@ -43,6 +47,7 @@ struct ColumnReport {
 
 pub struct DataFile {
     layout: Arc<Layout>,
+    core: Arc<Claim>,
     writer: SerializedFileWriter<Output>,
     chunks: Vec<ChunkEncoder>,
     spill: Option<Spill>,
@@ -52,7 +57,7 @@ pub struct DataFile {
 }
 
 impl DataFile {
-    pub fn new(layout: Arc<Layout>, sink: Box<dyn Sink>) -> Result<Self> {
+    pub fn new(layout: Arc<Layout>, core: Arc<Claim>, sink: Box<dyn Sink>) -> Result<Self> {
         let (schema, properties) = (
             layout.schema.root_schema_ptr(),
             Arc::clone(&layout.properties),
@@ -65,6 +70,7 @@ impl DataFile {
                 .collect(),
             summaries: vec![Summary::default(); layout.options.len()],
             layout,
+            core,
             writer,
             spill: None,
             rows: 0,
@@ -91,7 +97,10 @@ impl DataFile {
             let step = &rows[written..rows.len().min(written + allowed)];
             self.write_columns(columns, step)?;
             written += step.len();
-            if self.group_size() >= self.layout.request.row_group_bytes {
+            let request = &self.layout.request;
+            if self.rows_in_group >= request.check_rows.0
+                && self.group_size() >= request.row_group_bytes
+            {
                 self.end_row_group()?;
             }
         }
@@ -113,9 +122,14 @@ impl DataFile {
             .min(1 << 30);
         let for_file = (self.rows + fitting + 1).next_multiple_of(ROLL_ROWS) - self.rows;
         let (least, most) = request.check_rows;
-        let for_group = (request.row_group_bytes.saturating_sub(buffered) / bytes_per_row)
-            .min(most)
-            .max(least);
+        let for_group =
+            (request.row_group_bytes.saturating_sub(buffered) / bytes_per_row).min(most);
+        let for_group = for_group.max(
+            least
+                .checked_sub(self.rows_in_group)
+                .filter(|&left| left > 0)
+                .unwrap_or(least),
+        );
         Some(for_file.min(for_group).max(1))
     }
 
@@ -125,32 +139,51 @@ impl DataFile {
 
     fn write_columns(&mut self, columns: &[&Column], rows: &[u32]) -> Result<()> {
         let mut rest = &mut self.chunks[..];
+        let mut jobs = Vec::new();
         for (field, &whole) in self.layout.request.fields.iter().zip(columns) {
             let leaves;
             (leaves, rest) = rest.split_at_mut(column::leaf_count(field));
-            // Rows rise, so as many as the column has are all of it.
-            let taken = if rows.len() == whole.len() {
-                Cow::Borrowed(whole)
-            } else {
-                Cow::Owned(whole.take(rows))
-            };
-            column::write(field, &taken, leaves)?;
+            jobs.push((field, whole, leaves));
         }
+        // The largest go first, so that no core is left with one at the end.
+        jobs.sort_by_key(|(_, whole, _)| Reverse(whole.memory()));
+        self.core.run(
+            jobs,
+            rows.len() >= MIN_SHARED_ROWS,
+            |(field, whole, leaves)| {
+                // Rows rise, so as many as the column has are all of it.
+                let taken = if rows.len() == whole.len() {
+                    Cow::Borrowed(whole)
+                } else {
+                    Cow::Owned(whole.take(rows))
+                };
+                column::write(field, &taken, leaves)
+            },
+        )?;
         self.rows += rows.len();
         self.rows_in_group += rows.len();
         Ok(())
     }
 
-    /// Frees memory: by spilling finished pages where they are most of it, which keeps the row
-    /// group's size, and else by ending the row group.
+    /// Frees memory, at the least cost to the file: by spilling finished pages, else by also ending
+    /// the open ones, else by ending the row group.
     pub fn release_memory(&mut self) -> Result<()> {
-        if self
-            .chunks
-            .iter()
-            .map(ChunkEncoder::spillable)
-            .sum::<usize>()
-            < self.memory() / 8
-        {
+        let before = self.memory();
+        let spillable = |file: &Self| {
+            file.chunks
+                .iter()
+                .map(ChunkEncoder::spillable)
+                .sum::<usize>()
+        };
+        if spillable(self) < before / 8 {
+            self.chunks
+                .iter_mut()
+                .try_for_each(ChunkEncoder::finish_page)?;
+        }
+        if self.memory() - spillable(self) > before - before / 8 {
+            self.chunks
+                .iter_mut()
+                .for_each(ChunkEncoder::shrink_bloom_filter);
             return self.end_row_group();
         }
         let spill = match self.spill.take() {

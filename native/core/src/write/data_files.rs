@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::cores::{Claim, Cores};
 use super::data_file::DataFile;
 use super::layout::Layout;
 use crate::Result;
@@ -19,6 +20,7 @@ const MIN_RELEASE_BYTES: usize = 64 << 10;
 /// Writes batches to any number of Parquet files of one schema.
 pub struct DataFiles {
     layout: Arc<Layout>,
+    core: Arc<Claim>,
     files: HashMap<i32, OpenFile>,
     next_id: i32,
     budget: Arc<Budget>,
@@ -33,9 +35,10 @@ struct OpenFile {
 
 impl DataFiles {
     /// Starts the write that `request` describes.
-    pub fn new(budget: Arc<Budget>, request: &[u8]) -> Result<Self> {
+    pub fn new(budget: Arc<Budget>, cores: &Arc<Cores>, request: &[u8]) -> Result<Self> {
         Ok(Self {
             layout: Arc::new(Layout::new(parse(request)?)?),
+            core: Arc::new(cores.claim()),
             files: HashMap::new(),
             next_id: 0,
             reservation: budget.reservation(Holder::Task),
@@ -51,7 +54,7 @@ impl DataFiles {
     /// Begins a file, and returns what to call it by. Nothing reaches `sink` until a row group ends.
     pub fn open(&mut self, sink: Box<dyn Sink>) -> Result<i32> {
         let path = sink.path().to_owned();
-        let file = DataFile::new(Arc::clone(&self.layout), sink)?;
+        let file = DataFile::new(Arc::clone(&self.layout), Arc::clone(&self.core), sink)?;
         self.next_id += 1;
         self.files.insert(
             self.next_id,
@@ -88,7 +91,11 @@ impl DataFiles {
             else {
                 break;
             };
+            let before = self.reservation.bytes();
             self.change(id, DataFile::release_memory)?;
+            if self.reservation.bytes() >= before {
+                break;
+            }
         }
         Ok(written)
     }

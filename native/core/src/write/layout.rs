@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parquet::basic::{LogicalType, Repetition};
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::{BloomFilterPosition, WriterProperties};
+use parquet::file::properties::WriterProperties;
 use parquet::schema::types::{SchemaDescriptor, Type as ParquetType, TypePtr};
 use serde::Deserialize;
 
@@ -68,8 +68,7 @@ impl Layout {
         let properties = WriterProperties::builder()
             // parquet-java distrusts the statistics of a writer whose name is not in this form.
             .set_created_by(format!("Serac version {VERSION}"))
-            .set_key_value_metadata(Some(footer.collect()))
-            .set_bloom_filter_position(BloomFilterPosition::End);
+            .set_key_value_metadata(Some(footer.collect()));
         Ok(Self {
             schema: SchemaDescriptor::new(Arc::new(root.build()?)),
             options: builder.options,

@@ -1,6 +1,7 @@
 //! One task's new files. The engine names them, and commits them to the table.
 
 mod column;
+mod cores;
 mod data_file;
 mod data_files;
 mod layout;
@@ -8,6 +9,7 @@ mod output;
 mod puffin;
 mod vectors;
 
+pub use cores::Cores;
 pub use data_files::DataFiles;
 pub use vectors::Vectors;
 

@@ -1,6 +1,5 @@
 //! The Puffin container: blobs between two magic numbers, and a footer that lists them.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::VERSION;
@@ -16,14 +15,6 @@ const FLAGS: [u8; 4] = [0; 4];
 const POSITION_ID: FieldId = FieldId::MAX - 2;
 /// Stands for the snapshot and the sequence number of the commit, which are not yet known.
 const INHERITED: i64 = -1;
-
-/// Where a deletion vector lies in its file, and how many rows it deletes.
-#[derive(Serialize)]
-pub struct VectorReport {
-    offset: u64,
-    length: u64,
-    cardinality: u64,
-}
 
 pub struct PuffinFile {
     output: Output,
@@ -42,12 +33,8 @@ impl PuffinFile {
         })
     }
 
-    pub fn add_vector(
-        &mut self,
-        data_path: &str,
-        blob: &[u8],
-        cardinality: u64,
-    ) -> Result<VectorReport> {
+    /// Returns the blob's offset.
+    pub fn add_vector(&mut self, data_path: &str, blob: &[u8], cardinality: u64) -> Result<u64> {
         let (offset, length) = (self.len, blob.len() as u64);
         self.output.append(blob)?;
         self.len += length;
@@ -60,11 +47,7 @@ impl PuffinFile {
             "length": length,
             "properties": {"referenced-data-file": data_path, "cardinality": cardinality.to_string()},
         }));
-        Ok(VectorReport {
-            offset,
-            length,
-            cardinality,
-        })
+        Ok(offset)
     }
 
     /// Writes the footer, and returns the file's size.

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use roaring::{RoaringBitmap, RoaringTreemap};
 use serde::{Deserialize, Serialize};
 
-use super::puffin::{PuffinFile, VectorReport};
+use super::puffin::PuffinFile;
+use crate::column::{Batch, Flat, Values, compressed};
 use crate::deletes::{DeleteCache, Deletes, Loader, decode_vector, encode_vector};
 use crate::error::{in_file, internal, invalid};
 use crate::io::Sink;
@@ -23,6 +24,9 @@ struct Request {
     id: String,
     /// In the order of their numbers.
     files: Vec<DataFile>,
+    /// Whether a file with no new position gets no vector.
+    #[serde(default)]
+    skips_unchanged: bool,
 }
 
 #[derive(Deserialize)]
@@ -34,7 +38,17 @@ struct DataFile {
 #[derive(Serialize)]
 struct Report {
     size: u64,
-    vectors: Vec<VectorReport>,
+    /// For each file. With none at all, nothing was written.
+    vectors: Vec<Option<VectorReport>>,
+}
+
+#[derive(Serialize)]
+struct VectorReport {
+    offset: u64,
+    length: usize,
+    cardinality: u64,
+    /// Those that no earlier delete had.
+    new_positions: u64,
 }
 
 /// A set of positions for each of some data files, which the engine numbers from zero.
@@ -65,6 +79,20 @@ impl Vectors {
         }
         self.grow(positions.len() * BYTES_PER_POSITION);
         Ok(())
+    }
+
+    /// Adds the rows that a scan found deleted, from its two columns: the position, and that mark.
+    pub fn add_marked(&mut self, file: i32, batch: &Batch) -> Result<()> {
+        let columns: Vec<_> = batch.columns.iter().map(|column| &column.values).collect();
+        let [
+            Values::Flat(Flat::Int64(positions)),
+            Values::Flat(Flat::Bits(marks)),
+        ] = columns[..]
+        else {
+            return Err(internal!("the batch is not of positions and marks"));
+        };
+        let deleted = compressed(positions, marks);
+        self.add(&vec![file; deleted.len()], &deleted)
     }
 
     /// Adds the positions in a blob that [`take`](Self::take) gave, in this task or another, and
@@ -100,23 +128,36 @@ impl Vectors {
         let report = in_file(&path, || {
             let mut puffin = PuffinFile::new(sink)?;
             let mut bitmaps = std::mem::take(&mut self.bitmaps).into_iter();
-            let mut vectors = Vec::new();
+            let mut report = Report {
+                size: 0,
+                vectors: Vec::new(),
+            };
             for file in &request.files {
-                let mut bitmap = bitmaps.next().unwrap_or_default();
+                let mut bitmap = RoaringTreemap::new();
                 let mut loader = Loader::new(context, cache, &request.id);
                 for earlier in loader.positions(&file.earlier, &file.path)? {
                     bitmap |= earlier.to_bitmap()?;
                 }
-                vectors.push(puffin.add_vector(
-                    &file.path,
-                    &encode_vector(&bitmap)?,
-                    bitmap.len(),
-                )?);
+                let before = bitmap.len();
+                bitmap |= bitmaps.next().unwrap_or_default();
+                let (cardinality, new_positions) = (bitmap.len(), bitmap.len() - before);
+                let mut vector = None;
+                if new_positions > 0 || !request.skips_unchanged {
+                    let blob = encode_vector(&bitmap)?;
+                    let offset = puffin.add_vector(&file.path, &blob, cardinality)?;
+                    vector = Some(VectorReport {
+                        offset,
+                        length: blob.len(),
+                        cardinality,
+                        new_positions,
+                    });
+                }
+                report.vectors.push(vector);
             }
-            Ok(Report {
-                size: puffin.finish()?,
-                vectors,
-            })
+            if report.vectors.iter().any(Option::is_some) {
+                report.size = puffin.finish()?;
+            }
+            Ok(report)
         })?;
         self.reservation.resize(0);
         serde_json::to_vec(&report).map_err(|e| internal!("{e}"))
@@ -164,6 +205,8 @@ fn add_run(bitmap: &mut RoaringTreemap, positions: &[i64]) {
     positions
         .iter()
         .for_each(|&position| bits[(position - first) as usize / 8] |= 1 << (position % 8));
-    *bitmap |=
-        RoaringTreemap::from_bitmaps([(0, RoaringBitmap::from_lsb0_bytes(first as u32, &bits))]);
+    let mut run = RoaringBitmap::from_lsb0_bytes(first as u32, &bits);
+    // That leaves exactly 4,096 values in a form that readers take for another. A union mends it.
+    run |= run.clone();
+    *bitmap |= RoaringTreemap::from_bitmaps([(0, run)]);
 }

@@ -46,7 +46,9 @@ impl Loader<'_> {
         let mut reader = FileReader::open(&self.uncounted, data.file, projection, options)?;
 
         self.cache.evict_idle();
-        let allowance = self.context.budget.fair_share() / 4 * 3;
+        // With less than the floor, each batch would make a pass of its own.
+        let budget = &self.context.budget;
+        let allowance = (budget.fair_share() / 4 * 3).max(budget.share() / 4);
         let mut reservation = self.context.budget.reservation(Holder::Task);
         let mut deleted = RoaringTreemap::new();
         let mut pass = Pass::default();

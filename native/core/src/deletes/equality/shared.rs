@@ -76,14 +76,16 @@ impl Loader<'_> {
         let files = || deletes.files.iter().zip(&states);
 
         let missing = files().filter(|(_, state)| state.try_lock().is_ok_and(|loaded| !*loaded));
-        let rows = missing.fold(0usize, |sum, (file, _)| {
-            sum.saturating_add(file.delete.rows)
-        });
-        if rows > 0
-            && !self.grow(&shared, rows, rows.saturating_mul(key.min_len()), |table| {
-                table.reserve(rows)
-            })
-        {
+        let rows: Vec<usize> = missing.map(|(file, _)| file.delete.rows).collect();
+        let reserve = |rows: usize| {
+            rows == 0
+                || self.grow(&shared, rows, rows.saturating_mul(key.min_len()), |table| {
+                    table.reserve(rows)
+                })
+        };
+        // Files often repeat each other's keys, so only the largest is sure to add its own.
+        let all = rows.iter().fold(0usize, |sum, &n| sum.saturating_add(n));
+        if !reserve(all) && !reserve(rows.iter().copied().max().unwrap_or(0)) {
             return Ok(None);
         }
         // First the files that no other task is loading, and then a wait for the rest.

@@ -1,4 +1,2 @@
-/**
- * The two classes that users name in Spark's configuration. Nothing else in the jar is public API.
- */
+/** Serac's public API. Nothing in the packages below is. */
 package io.serac.spark;

@@ -2,6 +2,7 @@ package io.serac.spark.internal;
 
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,19 @@ public final class Forwarding {
   }
 
   public static <T> T of(Class<T> type, Object stock, Map<String, Replacement> replacements) {
+    return of(type, List.of(type), stock, replacements);
+  }
+
+  /** {@code interfaces} are all that the stand-in has, {@code type} among them. */
+  public static <T> T of(
+      Class<T> type,
+      List<Class<?>> interfaces,
+      Object stock,
+      Map<String, Replacement> replacements) {
     return type.cast(
         Proxy.newProxyInstance(
-            type.getClassLoader(),
-            new Class<?>[] {type},
+            stock.getClass().getClassLoader(),
+            interfaces.toArray(Class<?>[]::new),
             (proxy, method, arguments) -> {
               Original original =
                   () -> {

@@ -22,9 +22,15 @@ public record Settings(boolean strict, int batchSize, boolean localIo, long memo
   public static Settings of(SparkSession session) {
     return new Settings(
         flag(session, "strict", false),
-        read(session, "batchSize", 4096, "a number from 1 to 1048576", Settings::batchSize),
+        read(session, "batchSize", 4096, "a number from 1 to 1048576", Settings::count),
         flag(session, "io.local.enabled", true),
         read(session, "memory.max", 0L, "a size such as 512m", Settings::size));
+  }
+
+  /** The most data files in one commit of an equality delete conversion. */
+  public static int filesPerCommit(SparkSession session) {
+    return read(
+        session, "convert.filesPerCommit", 1000, "a number from 1 to 1048576", Settings::count);
   }
 
   /** Leaves {@code work} to the stock code, which strict mode forbids. */
@@ -49,7 +55,7 @@ public record Settings(boolean strict, int batchSize, boolean localIo, long memo
             });
   }
 
-  private static int batchSize(String text) {
+  private static int count(String text) {
     return (int) within(Long.parseLong(text), 1 << 20);
   }
 

@@ -6,4 +6,9 @@ import java.io.IOException;
 public interface FileSource {
   /** Opens the file that the table lists at {@code location} with {@code size} bytes. */
   SourceFile open(String location, long size) throws IOException;
+
+  /** Lets a killed task stop even while the core finds no row to return. */
+  default void checkWanted() {
+    Tasks.throwIfKilled();
+  }
 }

@@ -19,7 +19,7 @@ public final class NativeBatch extends ColumnarBatch {
     return reader;
   }
 
-  /** What the table format calls the split that the rows are from. */
+  /** The table format's split, if the scan reads it in order to rewrite it. */
   public @Nullable Object split() {
     return split;
   }

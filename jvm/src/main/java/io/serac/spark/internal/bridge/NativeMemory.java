@@ -1,5 +1,7 @@
 package io.serac.spark.internal.bridge;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.network.util.ByteUnit;
@@ -8,6 +10,7 @@ import org.apache.spark.network.util.JavaUtils;
 /** The executor's budget for native memory. */
 public final class NativeMemory {
   private static final long MIN_OVERHEAD = 384L << 20;
+  private static final Pattern LOCAL_THREADS = Pattern.compile("local\\[(\\d+)");
 
   static {
     NativeLibrary.require();
@@ -18,8 +21,20 @@ public final class NativeMemory {
   /** Sets the budget to {@code bytes}, or for zero to half of Spark's memory overhead. */
   static void limitTo(long bytes) {
     SparkConf conf = SparkEnv.get().conf();
-    int cores = conf.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
-    configure(bytes > 0 ? bytes : overhead(conf) / 2, cores / conf.getInt("spark.task.cpus", 1));
+    configure(
+        bytes > 0 ? bytes : overhead(conf) / 2, cores(conf) / conf.getInt("spark.task.cpus", 1));
+  }
+
+  /** As Spark counts them: an executor has one unless it is local or standalone. */
+  private static int cores(SparkConf conf) {
+    String master = conf.get("spark.master", "");
+    Matcher threads = LOCAL_THREADS.matcher(master);
+    if (threads.lookingAt()) {
+      return Integer.parseInt(threads.group(1));
+    }
+    boolean takesAll = master.startsWith("local[*") || master.startsWith("spark:");
+    return conf.getInt(
+        "spark.executor.cores", takesAll ? Runtime.getRuntime().availableProcessors() : 1);
   }
 
   private static long overhead(SparkConf conf) {

@@ -6,7 +6,6 @@ import java.lang.ref.Cleaner;
 import java.util.EnumMap;
 import java.util.Map;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** One task's native scan. It owns each batch until the next call of {@link #next} or close. */
@@ -17,7 +16,7 @@ public final class NativeReader implements Closeable {
   private final long handle;
   private final StructType schema;
   private final long[] counts = new long[COUNTERS.length];
-  private @Nullable ColumnarBatch lent;
+  private @Nullable NativeBatch lent;
   private @Nullable Thread borrower;
   private @Nullable Object origin;
   private boolean closed;
@@ -39,18 +38,27 @@ public final class NativeReader implements Closeable {
    *
    * @throws UnsupportedException if the stock reader must read it
    */
-  public synchronized void open(byte[] request, Object split) throws IOException {
+  public synchronized void open(byte[] request, @Nullable Object split) throws IOException {
+    checkOpen();
     origin = split;
     openSplit(handle, request);
   }
 
   /** The split's next batch, or null at its end. */
-  public synchronized @Nullable ColumnarBatch next() throws IOException {
+  public synchronized @Nullable NativeBatch next() throws IOException {
+    checkOpen();
     lent = null;
     borrower = Thread.currentThread();
     long address = nextBatch(handle);
     lent = address == 0 ? null : new NativeBatch(new ArrowArray(address), schema, handle, origin);
     return lent;
+  }
+
+  /** The handle may outlive {@link #close}, but only for the sake of the batch lent before it. */
+  private void checkOpen() throws IOException {
+    if (closed) {
+      throw new IOException("The reader was closed as its task ended");
+    }
   }
 
   /** The counts so far, which outlive the reader. */
@@ -95,6 +103,10 @@ public final class NativeReader implements Closeable {
   private static native void openSplit(long handle, byte[] request) throws IOException;
 
   private static native long nextBatch(long handle) throws IOException;
+
+  static native int layOutRows(long handle, int[] columns, int from, int to, int[] offsets);
+
+  static native void copyRows(long handle, byte[] target);
 
   private static native void counters(long handle, long[] counts);
 

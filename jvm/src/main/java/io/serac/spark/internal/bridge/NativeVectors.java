@@ -19,7 +19,9 @@ public final class NativeVectors implements AutoCloseable {
   public NativeVectors(long memoryMax) {
     NativeLibrary.require();
     NativeMemory.limitTo(memoryMax);
-    this.handle = create();
+    long created = create();
+    Tasks.atEnd(() -> free(created));
+    this.handle = created;
   }
 
   public void add(int file, long position) {
@@ -33,6 +35,11 @@ public final class NativeVectors implements AutoCloseable {
   /** Adds the positions that {@link #take} gave, in this task or another, and counts them. */
   public long add(int file, byte[] blob) {
     return mergeBlob(handle, file, blob);
+  }
+
+  /** Adds the deleted rows of a batch of {@code _pos} and {@code _deleted}. */
+  public void add(int file, NativeBatch marked) {
+    addMarked(handle, file, marked.reader());
   }
 
   /** Removes a file's positions, and returns them as a deletion vector blob. */
@@ -63,6 +70,8 @@ public final class NativeVectors implements AutoCloseable {
   private static native long create();
 
   private static native void addAll(long handle, int[] files, long[] positions, int count);
+
+  private static native void addMarked(long handle, int file, long reader);
 
   private static native long mergeBlob(long handle, int file, byte[] blob);
 

@@ -14,7 +14,9 @@ public final class NativeWriter implements AutoCloseable {
   public NativeWriter(byte[] request, long memoryMax) {
     NativeLibrary.require();
     NativeMemory.limitTo(memoryMax);
-    this.handle = create(request);
+    long created = create(request);
+    Tasks.atEnd(() -> free(created));
+    this.handle = created;
   }
 
   /** Throws {@link UnsupportedException} if a writer for {@code request} would. */

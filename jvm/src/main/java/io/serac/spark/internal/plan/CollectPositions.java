@@ -28,7 +28,7 @@ import scala.Option;
 record CollectPositions(int file, int position, Attribute bitmap, long memoryMax) implements Step {
 
   /** A query that shuffles bitmaps where {@code query} shuffles rows, if it must shuffle at all. */
-  static LogicalPlan replacing(LogicalPlan query, long memoryMax) {
+  static LogicalPlan replacing(LogicalPlan query, int owners, long memoryMax) {
     LogicalPlan rows = withoutDistribution(query);
     List<Attribute> columns = Plans.toJava(rows.output());
     List<String> names = columns.stream().map(Attribute::name).toList();
@@ -46,9 +46,11 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     if (hasOneTaskForEachFile(rows)) {
       return bitmaps;
     }
-    // Not a rebalance, which may split a file's rows between tasks again.
+    // Not a rebalance, which may split a file's rows between tasks again. The number is fixed
+    // because AQE would go by the bitmaps' size, and give them all to one task.
     List<Expression> key = List.of(columns.get(step.file));
-    return new RepartitionByExpression(Plans.list(key), bitmaps, Option.empty(), Option.empty());
+    return new RepartitionByExpression(
+        Plans.list(key), bitmaps, Option.apply(owners), Option.empty());
   }
 
   private static LogicalPlan withoutDistribution(LogicalPlan query) {

@@ -92,7 +92,8 @@ final class CollectPositionsExec extends StepExec implements ScalaBridges.RowCon
   public String consumeRow(List<ExprCode> columns) {
     List<String> values = new ArrayList<>();
     columns.forEach(
-        column -> values.add("%s ? null : (Object) %s".formatted(column.isNull(), column.value())));
+        column ->
+            values.add("%s ? null : (Object) (%s)".formatted(column.isNull(), column.value())));
     String path = columns.get(step.file()).value().toString();
     return """
     if (!%1$s.selectFile(%2$s)) {

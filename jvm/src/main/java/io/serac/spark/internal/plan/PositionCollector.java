@@ -5,13 +5,11 @@ import io.serac.spark.internal.bridge.NativeVectors;
 import java.io.Serializable;
 import java.util.Iterator;
 import java.util.stream.IntStream;
-import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /** One task's part of {@link CollectPositions}. Public for generated code. */
@@ -46,9 +44,7 @@ public final class PositionCollector {
 
   private PositionCollector(Factory layout) {
     this.layout = layout;
-    NativeVectors opened = new NativeVectors(layout.step.memoryMax());
-    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> opened.close());
-    this.vectors = opened;
+    this.vectors = new NativeVectors(layout.step.memoryMax());
   }
 
   /** Tells whether the file is known. A native scan gives one object for all rows of a batch. */

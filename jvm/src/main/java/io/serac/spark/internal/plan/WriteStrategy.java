@@ -104,7 +104,10 @@ public final class WriteStrategy extends SparkStrategy {
         .mapChildren(
             query -> {
               if (write.takesBitmaps()) {
-                return CollectPositions.replacing(query, settings.memoryMax());
+                return CollectPositions.replacing(query, write.vectorTasks(), settings.memoryMax());
+              }
+              if (stock instanceof DeltaWrite) {
+                return MergePrefilter.addTo(query);
               }
               boolean takesBatches =
                   !(plan instanceof RowLevelWrite) && write.takesBatchesOf(query.schema());

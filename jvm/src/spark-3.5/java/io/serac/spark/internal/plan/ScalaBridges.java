@@ -1,17 +1,34 @@
 package io.serac.spark.internal.plan;
 
 import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.BlockingOperatorWithCodegen;
 import org.apache.spark.sql.execution.SparkPlan;
+import scala.Option;
 import scala.collection.IndexedSeq;
 import scala.collection.Seq;
 
-/** The overrides whose parameters are of another type in each Scala version. */
+/** The overrides and constructors whose parameters differ between the Spark lines. */
 final class ScalaBridges {
   private ScalaBridges() {}
+
+  /** A subquery of one aggregate over all of {@code rows}. */
+  static Expression subqueryOf(NamedExpression aggregate, LogicalPlan rows) {
+    LogicalPlan total = new Aggregate(Plans.list(List.of()), Plans.list(List.of(aggregate)), rows);
+    return new ScalarSubquery(
+        total,
+        Plans.list(List.of()),
+        NamedExpression.newExprId(),
+        Plans.list(List.of()),
+        Option.empty(),
+        Option.empty());
+  }
 
   abstract static class Logical extends LogicalPlan {
     abstract LogicalPlan withChild(LogicalPlan child);

@@ -26,31 +26,31 @@ final class DeletesJson {
   /** Equality delete files with the same key columns and the same reach. */
   private record KeySet(List<Integer> fieldIds, boolean isGlobal) {}
 
-  static ObjectNode of(Partition partition, FileScanTask split) {
+  static ObjectNode of(TableRead read, FileScanTask split) {
     ObjectNode json = FileJson.positionDeletes(split.deletes(), split.file().location());
     Map<KeySet, List<DeleteFile>> equalityFiles = new LinkedHashMap<>();
     for (DeleteFile file : split.deletes()) {
       if (file.content() == FileContent.EQUALITY_DELETES) {
-        equalityFiles.computeIfAbsent(keySet(partition, file), keys -> new ArrayList<>()).add(file);
+        equalityFiles.computeIfAbsent(keySet(read, file), keys -> new ArrayList<>()).add(file);
       }
     }
     ArrayNode equality = json.putArray("equality");
-    equalityFiles.forEach((keys, files) -> equality.add(equality(partition, split, keys, files)));
+    equalityFiles.forEach((keys, files) -> equality.add(equality(read, split, keys, files)));
     return json;
   }
 
-  private static KeySet keySet(Partition partition, DeleteFile file) {
+  private static KeySet keySet(TableRead read, DeleteFile file) {
     List<Integer> fieldIds = file.equalityFieldIds();
     if (fieldIds == null || fieldIds.isEmpty()) {
       throw FileJson.corrupt(file, "the equality delete file is listed with no key columns");
     }
-    PartitionSpec spec = partition.table().specs().get(file.specId());
+    PartitionSpec spec = read.table().specs().get(file.specId());
     return new KeySet(
         fieldIds.stream().distinct().sorted().toList(), spec != null && spec.isUnpartitioned());
   }
 
   private static ObjectNode equality(
-      Partition partition, FileScanTask split, KeySet keys, List<DeleteFile> files) {
+      TableRead read, FileScanTask split, KeySet keys, List<DeleteFile> files) {
     // Server-side planning gives no sequence numbers. Then exactly these files apply, so only
     // splits with the same list may share a table.
     Long dataSequence = split.file().dataSequenceNumber();
@@ -69,7 +69,7 @@ final class DeletesJson {
     json.set(
         "key",
         SchemaJson.fields(
-            keys.fieldIds().stream().map(id -> keyField(partition, id, files.get(0))).toList()));
+            keys.fieldIds().stream().map(id -> keyField(read, id, files.get(0))).toList()));
     ArrayNode listed = json.putArray("files");
     for (DeleteFile file : files) {
       long sequence = isOrdered ? file.dataSequenceNumber() : 1L;
@@ -79,10 +79,9 @@ final class DeletesJson {
   }
 
   /** The top-level column that holds a key field, pruned to that field. */
-  private static NestedField keyField(Partition partition, int id, DeleteFile file) {
+  private static NestedField keyField(TableRead read, int id, DeleteFile file) {
     Schema schema =
-        partition
-            .schemaWith(id)
+        read.schemaWith(id)
             .orElseThrow(() -> FileJson.corrupt(file, "the table never had the key field " + id));
     if (!schema.findType(id).isPrimitiveType()) {
       throw new UnsupportedException("an equality delete's key is of type " + schema.findType(id));

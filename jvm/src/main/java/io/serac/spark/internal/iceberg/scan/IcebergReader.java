@@ -52,7 +52,7 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
     this.filter = filter;
     this.settings = settings;
     this.newReader = newReader;
-    this.splits = partition.taskGroup().tasks().iterator();
+    this.splits = partition.splits().iterator();
   }
 
   @Override
@@ -85,12 +85,13 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
       if (nativeReader == null) {
         nativeReader = newReader.get();
       }
-      nativeReader.open(Requests.split(partition, split, filter), split);
+      nativeReader.open(
+          Requests.split(partition.read(), split, filter), filter.usesResiduals() ? null : split);
       nativeSplits++;
     } catch (UnsupportedException e) {
       settings.allowFallback("the read of " + location, e.reason());
       if (stockSplits++ == 0) {
-        LOG.info("A split of {} stays on stock: {}", partition.table().name(), e.reason());
+        LOG.info("A split of {} stays on stock: {}", partition.read().table().name(), e.reason());
       }
       stockSplit = new StockSplit(partition, split, schema, settings.batchSize());
     }
@@ -101,7 +102,7 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
     Map<ScanCounter, Long> counts = nativeReader == null ? Map.of() : nativeReader.counts();
     long deletes = stockDeletes + (stockSplit == null ? 0 : stockSplit.deletes());
     List<CustomTaskMetric> values = ScanMetrics.values(nativeSplits, stockSplits, counts);
-    values.add(new TaskNumSplits(partition.taskGroup().tasks().size()));
+    values.add(new TaskNumSplits(partition.splits().size()));
     values.add(new TaskNumDeletes(deletes + counts.getOrDefault(ScanCounter.ROWS_DELETED, 0L)));
     return values.toArray(CustomTaskMetric[]::new);
   }

@@ -34,7 +34,7 @@ final class IcebergReaderFactory implements PartitionReaderFactory {
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition stock) {
     Partition partition = ScanInternals.get().open(stock);
-    FileIoSource files = new FileIoSource(partition.io(), settings.localIo());
+    FileIoSource files = new FileIoSource(partition.read().io(), settings.localIo());
     return new IcebergReader(
         partition,
         schema,

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
@@ -64,7 +65,7 @@ public final class IcebergScans {
     }
     RowFilter filter =
         QUERIES.contains(kind) ? RowFilter.ofQuery(conditions, projection) : RowFilter.NONE;
-    byte[] request = Requests.scan(table, projection, settings);
+    byte[] request = Requests.scan(UUID.randomUUID().toString(), table, projection, settings);
     return Optional.of(new IcebergReaderFactory(request, scan.readSchema(), filter, settings));
   }
 
@@ -93,6 +94,13 @@ public final class IcebergScans {
         .forEach(file -> checkFile(file, "delete"));
   }
 
+  /** The data files that a scan reads, each counted once for each of its splits. */
+  public static int splitCount(Scan scan) {
+    return ScanInternals.get().taskGroups(scan).stream()
+        .mapToInt(group -> group.tasks().size())
+        .sum();
+  }
+
   /** Only a file's footer tells for sure, but this spares most such tables a slower fallback. */
   private static void checkVariants(Table table, Schema projection) {
     if (PropertyUtil.propertyAsBoolean(table.properties(), "write.parquet.shred-variants", false)
@@ -101,7 +109,8 @@ public final class IcebergScans {
     }
   }
 
-  private static void checkFiles(ScanTask task) {
+  /** Throws {@link UnsupportedException} unless the task's files can be read natively. */
+  public static void checkFiles(ScanTask task) {
     if (!task.isFileScanTask() || task.isDataTask()) {
       throw new UnsupportedException(task.getClass().getSimpleName() + " is not a scan of a file");
     }

@@ -10,7 +10,6 @@ import io.serac.spark.internal.iceberg.FileJson;
 import io.serac.spark.internal.iceberg.SchemaJson;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.UUID;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
@@ -34,8 +33,9 @@ final class Requests {
 
   private Requests() {}
 
-  static byte[] scan(Table table, Schema projection, Settings settings) {
-    ObjectNode request = Json.object().put("id", UUID.randomUUID().toString());
+  /** Tasks share decoded deletes if their scans have the same {@code id}. */
+  static byte[] scan(String id, Table table, Schema projection, Settings settings) {
+    ObjectNode request = Json.object().put("id", id);
     request
         .put("batch_rows", settings.batchSize())
         .set("fields", SchemaJson.fields(projection.columns()));
@@ -48,20 +48,20 @@ final class Requests {
     return Json.bytes(request);
   }
 
-  static byte[] split(Partition partition, FileScanTask split, RowFilter filter) {
+  static byte[] split(TableRead read, FileScanTask split, RowFilter filter) {
     ObjectNode request = Json.object().put("start", split.start()).put("length", split.length());
     request.set("file", FileJson.file(split.file()));
-    request.set("generated", generated(partition, split));
-    request.set("filter", filter.of(partition, split));
-    request.set("deletes", DeletesJson.of(partition, split));
+    request.set("generated", generated(read, split));
+    request.set("filter", filter.of(read, split));
+    request.set("deletes", DeletesJson.of(read, split));
     return Json.bytes(request);
   }
 
   /** Takes every constant from Iceberg, so that they are what this release of it would give. */
-  private static ArrayNode generated(Partition partition, FileScanTask split) {
-    Type wantedPartition = partition.projection().findType(MetadataColumns.PARTITION_COLUMN_ID);
+  private static ArrayNode generated(TableRead read, FileScanTask split) {
+    Type wantedPartition = read.projection().findType(MetadataColumns.PARTITION_COLUMN_ID);
     StructType partitionType =
-        wantedPartition == null ? null : Partitioning.partitionType(partition.table());
+        wantedPartition == null ? null : Partitioning.partitionType(read.table());
     Map<Integer, @Nullable Object> constants =
         new HashMap<>(PartitionUtil.constantsMap(split, partitionType, (type, value) -> value));
     if (constants.get(MetadataColumns.PARTITION_COLUMN_ID) instanceof StructLike whole
@@ -78,8 +78,8 @@ final class Requests {
     generated.put(MetadataColumns.IS_DELETED.fieldId(), Json.variant("deleted"));
     constants.forEach(
         (id, value) -> {
-          if (partition.projection().findField(id) != null || isDeleteKey(split, id)) {
-            Type type = partition.schemaWith(id).orElseThrow().findType(id);
+          if (read.projection().findField(id) != null || isDeleteKey(split, id)) {
+            Type type = read.schemaWith(id).orElseThrow().findType(id);
             generated.put(id, Json.variant("constant", SchemaJson.literal(type, value)));
           }
         });

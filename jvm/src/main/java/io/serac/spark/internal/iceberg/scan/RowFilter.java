@@ -44,10 +44,10 @@ record RowFilter(boolean usesResiduals, String lineage) implements Serializable 
     return new RowFilter(true, new FilterJson(projection, true).of(lineage).toString());
   }
 
-  JsonNode of(Partition partition, FileScanTask split) {
+  JsonNode of(TableRead read, FileScanTask split) {
     JsonNode residual =
         usesResiduals && !isPartitionedByFloat(split)
-            ? new FilterJson(partition.projection(), partition.caseSensitive()).of(split.residual())
+            ? new FilterJson(read.projection(), read.caseSensitive()).of(split.residual())
             : FilterJson.ANY_ROW;
     return Json.variant("and", Json.array().add(residual).add(Json.parse(lineage)));
   }

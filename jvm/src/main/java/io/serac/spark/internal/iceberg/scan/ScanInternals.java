@@ -60,13 +60,16 @@ final class ScanInternals {
   @SuppressWarnings("unchecked")
   Partition open(InputPartition partition) {
     Table opened = (Table) Members.call(table, partition);
+    TableRead read =
+        new TableRead(
+            opened,
+            io.map(method -> (FileIO) Members.call(method, partition)).orElseGet(opened::io),
+            (Schema) Members.call(projection, partition),
+            (Boolean) Members.call(caseSensitive, partition));
     return new Partition(
         partition,
-        opened,
-        io.map(method -> (FileIO) Members.call(method, partition)).orElseGet(opened::io),
-        (ScanTaskGroup<FileScanTask>) Members.call(taskGroup, partition),
-        (Schema) Members.call(projection, partition),
-        (Boolean) Members.call(caseSensitive, partition));
+        read,
+        ((ScanTaskGroup<FileScanTask>) Members.call(taskGroup, partition)).tasks());
   }
 
   PartitionReaderFactory stockRowReaders() {

@@ -19,14 +19,16 @@ import org.apache.spark.sql.execution.streaming.sources.MicroBatchWriterFactory;
  *
  * @param factory Iceberg's own factory, which for a stream lies within {@code stock}
  */
-record DataWriters(WritePlan plan, DataWriterFactory stock, Object factory, long epoch)
+record DataWriters(
+    WritePlan plan, DataWriterFactory stock, Object factory, long epoch, boolean isCompaction)
     implements DataWriterFactory {
 
-  static DataWriters of(WritePlan plan, DataWriterFactory stock) {
+  static DataWriters of(WritePlan plan, DataWriterFactory stock, boolean isCompaction) {
     WriteInternals internals = WriteInternals.get();
     return stock instanceof MicroBatchWriterFactory batch
-        ? new DataWriters(plan, stock, internals.factoryWithin(batch), internals.epoch(batch))
-        : new DataWriters(plan, stock, stock, 0);
+        ? new DataWriters(
+            plan, stock, internals.factoryWithin(batch), internals.epoch(batch), false)
+        : new DataWriters(plan, stock, stock, 0, isCompaction);
   }
 
   @Override
@@ -34,7 +36,11 @@ record DataWriters(WritePlan plan, DataWriterFactory stock, Object factory, long
     WriteTask task =
         WriteTask.of(factory, plan.queryId() + "-" + epoch, partitionId, taskId, plan.settings());
     try {
-      return new Writer(new RowWriter(task, Objects.requireNonNull(plan.data())));
+      RowWriter rows = new RowWriter(task, Objects.requireNonNull(plan.data()));
+      if (isCompaction) {
+        rows.keepPartitionsOfSplits();
+      }
+      return new Writer(rows);
     } catch (UnsupportedException e) {
       plan.settings().allowFallback("the write to " + task.table().name(), e.reason());
       return stock.createWriter(partitionId, taskId);

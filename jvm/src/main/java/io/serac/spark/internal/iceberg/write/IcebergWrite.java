@@ -24,10 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The driver's side of a native write: it decides what is native, and wraps Iceberg's commit. */
 public final class IcebergWrite {
+  static final int FILES_PER_TASK = 100;
+
   private final SparkSession session;
   private final WritePlan plan;
+  private final int scannedSplits;
 
-  private IcebergWrite(SparkSession session, WritePlan plan) {
+  private IcebergWrite(SparkSession session, WritePlan plan, int scannedSplits) {
+    this.scannedSplits = scannedSplits;
     this.session = session;
     this.plan = plan;
   }
@@ -53,7 +57,9 @@ public final class IcebergWrite {
     if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
       throw new UnsupportedException("the table is encrypted");
     }
+    int splits = 0;
     if (writesVectors && deletes != null && deletes.scan() != null) {
+      splits = IcebergScans.splitCount(deletes.scan());
       IcebergScans.checkPositionDeletes(deletes.scan());
     }
     DataPlan data =
@@ -66,12 +72,17 @@ public final class IcebergWrite {
             : null;
     stock.snapshotSummary().put("serac.version", NativeLibrary.version());
     return Optional.of(
-        new IcebergWrite(session, new WritePlan(stock.queryId(), settings, data, columns)));
+        new IcebergWrite(session, new WritePlan(stock.queryId(), settings, data, columns), splits));
   }
 
   /** Whether each row that the writer gets must hold a bitmap in place of a position. */
   public boolean takesBitmaps() {
     return plan.takesBitmaps();
+  }
+
+  /** How many tasks should own a DELETE's data files, each reading its files' earlier deletes. */
+  public int vectorTasks() {
+    return scannedSplits / FILES_PER_TASK + 1;
   }
 
   /** Whether batches of these columns hold all that a data file needs. */
@@ -84,13 +95,17 @@ public final class IcebergWrite {
     if (stock instanceof DeltaBatchWrite delta) {
       return new DeltaJob(delta).forwarding();
     }
+    boolean isCompaction = stock.getClass().getSimpleName().equals("RewriteFiles");
     return Forwarding.of(
         BatchWrite.class,
         stock,
         Map.of(
             "createBatchWriterFactory",
             (arguments, original) ->
-                DataWriters.of(plan, (DataWriterFactory) Objects.requireNonNull(original.call()))));
+                DataWriters.of(
+                    plan,
+                    (DataWriterFactory) Objects.requireNonNull(original.call()),
+                    isCompaction)));
   }
 
   private final class DeltaJob {

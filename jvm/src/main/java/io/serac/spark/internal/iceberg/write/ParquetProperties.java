@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ParquetProperties {
   private static final String PREFIX = "write.parquet.";
   private static final String ZSTD_LEVEL = "parquet.compression.codec.zstd.level";
+  private static final String ZLIB_LEVEL = "zlib.compress.level";
   private static final String BLOOM_FILTER = PREFIX + "bloom-filter-enabled.column.";
   private static final String BLOOM_FPP = PREFIX + "bloom-filter-fpp.column.";
   private static final String BLOOM_NDV = PREFIX + "bloom-filter-ndv.column.";
@@ -42,7 +43,7 @@ final class ParquetProperties {
   ParquetProperties(Map<String, String> properties, Schema schema, Configuration hadoop) {
     properties.forEach(
         (key, value) -> {
-          if (key.startsWith(PREFIX) || key.startsWith("parquet.")) {
+          if (key.startsWith(PREFIX) || key.startsWith("parquet.") || key.startsWith("zlib.")) {
             unread.put(key, value);
           }
         });
@@ -84,7 +85,12 @@ final class ParquetProperties {
         unread.containsKey(ZSTD_LEVEL) ? unread.remove(ZSTD_LEVEL) : hadoop.get(ZSTD_LEVEL);
     return switch (codec) {
       case "uncompressed", "snappy", "lz4_raw" -> Json.variant(codec);
-      case "gzip" -> Json.variant(codec, level(level, 6, 0, 9));
+      case "gzip" -> {
+        if (level == null && hadoop.get(ZLIB_LEVEL) != null) {
+          throw refusal(ZLIB_LEVEL, hadoop.get(ZLIB_LEVEL));
+        }
+        yield Json.variant(codec, level(level, 6, 0, 9));
+      }
       case "zstd" -> Json.variant(codec, level(level == null ? zstdLevel : level, 3, -131_072, 22));
       default -> throw refusal(key, codec);
     };

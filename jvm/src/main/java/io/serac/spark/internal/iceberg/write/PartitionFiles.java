@@ -156,7 +156,7 @@ final class PartitionFiles {
           DataFiles.builder(spec)
               .withPath(open.location())
               .withFormat(FileFormat.PARQUET)
-              .withPartition(partition)
+              .withPartition(spec.isUnpartitioned() ? null : partition)
               .withFileSizeInBytes(report.required("size").asLong())
               .withMetrics(metrics.of(report))
               .withSplitOffsets(splitOffsets)

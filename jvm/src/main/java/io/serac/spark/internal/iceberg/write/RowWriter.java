@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -30,17 +31,26 @@ final class RowWriter implements AutoCloseable {
   /** For each column that rows lack, its place in their metadata. */
   private int @Nullable [] metadataColumns;
 
+  private boolean keepsPartitions;
   private long rows;
   private long columnarRows;
 
   RowWriter(WriteTask task, DataPlan plan) {
     this.plan = plan;
     this.spec = Objects.requireNonNull(task.table().specs().get(plan.specId()));
-    this.partition = new PartitionKey(spec, plan.schema());
+    // A dropped partition field of format version 1 stays in the spec, and its column may be gone.
+    this.partition =
+        new PartitionKey(
+            spec.isUnpartitioned() ? PartitionSpec.unpartitioned() : spec, plan.schema());
     this.struct = new RowStruct(plan.schema().asStruct(), plan.rowType());
     this.writer = new NativeWriter(plan.requestHere(), task.settings().memoryMax());
     this.files = new PartitionFiles(task, plan, spec, writer);
     this.pending = new BatchBuilder(plan.rowType());
+  }
+
+  /** For a table rewritten into itself: a batch is in the partition of the file it came from. */
+  void keepPartitionsOfSplits() {
+    keepsPartitions = true;
   }
 
   /** The lineage columns are null, unless the row or its {@code metadata} has them. */
@@ -84,6 +94,13 @@ final class RowWriter implements AutoCloseable {
   private void write(NativeBatch batch, int[] columns) throws IOException {
     flush();
     if (spec.isUnpartitioned()) {
+      files.assignAll(batch.numRows(), partition);
+    } else if (keepsPartitions
+        && batch.split() instanceof FileScanTask split
+        && split.spec().equals(spec)) {
+      for (int field = 0; field < partition.size(); field++) {
+        partition.set(field, split.partition().get(field, Object.class));
+      }
       files.assignAll(batch.numRows(), partition);
     } else {
       for (int row = 0; row < batch.numRows(); row++) {

@@ -27,8 +27,6 @@ import org.apache.spark.unsafe.types.UTF8String;
  * MERGE. Iceberg's commit would do it on the driver, and Iceberg 1.10 would not do it at all.
  */
 final class VectorMerge {
-  private static final int FILES_PER_TASK = 500;
-
   private VectorMerge() {}
 
   /** Changes {@code messages} in place, since Spark hands the same array to an abort. */
@@ -52,7 +50,7 @@ final class VectorMerge {
     byDataFile.values().stream().filter(vectors -> vectors.size() == 1).forEach(kept::addAll);
     kept.addAll(
         JavaSparkContext.fromSparkContext(session.sparkContext())
-            .parallelize(contested, (contested.size() - 1) / FILES_PER_TASK + 1)
+            .parallelize(contested, (contested.size() - 1) / IcebergWrite.FILES_PER_TASK + 1)
             .mapPartitions(new Merger(writers))
             .collect());
     Arrays.fill(messages, iceberg.deltaMessage(WriteResult.builder().build()));

@@ -5,14 +5,19 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.serac.spark.internal.FileNumbers;
 import io.serac.spark.internal.Json;
+import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.bridge.NativeVectors;
+import io.serac.spark.internal.bridge.SinkFile;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import io.serac.spark.internal.iceberg.FileIoSource;
 import io.serac.spark.internal.iceberg.FileJson;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileMetadata;
@@ -58,43 +63,88 @@ public final class VectorWriter implements AutoCloseable {
     return vectors.add(file, bitmap);
   }
 
+  /** Adds the deleted rows of a batch of {@code _pos} and {@code _deleted}. */
+  public void delete(int file, NativeBatch marked) {
+    vectors.add(file, marked);
+  }
+
   /** The new vectors, their data files, and the delete files that they replace. */
   public WriteResult finish() throws IOException {
     WriteResult.Builder result = WriteResult.builder();
-    if (files.size() == 0) {
-      return result.build();
+    for (Written written : files.size() == 0 ? List.<Written>of() : write(Mode.ALL)) {
+      DeleteFile vector = Objects.requireNonNull(written.vector());
+      result.addDeleteFiles(vector).addReferencedDataFiles(vector.referencedDataFile());
+      result.addRewrittenDeleteFiles(replaced(earlierOf(vector.referencedDataFile())));
     }
-    ObjectNode request = Json.object().put("id", task.operationId());
+    return result.build();
+  }
+
+  /**
+   * Those of a data file's position deletes that its new vector replaces. Other files need the
+   * rest.
+   */
+  public static List<DeleteFile> replaced(Collection<DeleteFile> earlier) {
+    return earlier.stream().filter(ContentFileUtil::isFileScoped).toList();
+  }
+
+  /** Which vectors to write. */
+  public enum Mode {
+    ALL,
+    /** Only for the data files that get a new position. */
+    CHANGED,
+    /** Reports what {@link #CHANGED} would, and writes nothing. */
+    DRY_RUN
+  }
+
+  /** One data file's vector, if it got one, and how many of its positions are new. */
+  public record Written(@Nullable DeleteFile vector, long newPositions) {}
+
+  /** The outcome for each data file, in the order of their numbers. */
+  public List<Written> write(Mode mode) throws IOException {
+    ObjectNode request =
+        Json.object().put("id", task.operationId()).put("skips_unchanged", mode != Mode.ALL);
     ArrayNode listed = request.putArray("files");
     for (int file = 0; file < files.size(); file++) {
       String path = files.path(file).toString();
-      Collection<DeleteFile> merged = earlier.get(path) == null ? List.of() : earlier.get(path);
-      listed.addObject().put("path", path).set("earlier", FileJson.positionDeletes(merged, path));
-      // A delete file that spans data files must stay for the others.
-      merged.stream()
-          .filter(ContentFileUtil::isFileScoped)
-          .forEach(result::addRewrittenDeleteFiles);
-      result.addReferencedDataFiles(path);
+      listed
+          .addObject()
+          .put("path", path)
+          .set("earlier", FileJson.positionDeletes(earlierOf(path), path));
     }
-
     FileIoSink puffin = new FileIoSink(task.puffinFiles().newOutputFile().encryptingOutputFile());
     sink = puffin;
     FileIoSource source = new FileIoSource(task.table().io(), task.settings().localIo());
-    JsonNode report = Json.parse(vectors.write(Json.bytes(request), source, puffin));
+    SinkFile target = mode == Mode.DRY_RUN ? new Nowhere(puffin.location()) : puffin;
+    JsonNode report = Json.parse(vectors.write(Json.bytes(request), source, target));
     puffin.close();
-    for (int file = 0; file < files.size(); file++) {
-      JsonNode vector = report.required("vectors").required(file);
-      result.addDeleteFiles(
-          files
-              .detail(file)
-              .withPath(puffin.location())
-              .withFileSizeInBytes(report.required("size").asLong())
-              .withContentOffset(vector.required("offset").asLong())
-              .withContentSizeInBytes(vector.required("length").asLong())
-              .withRecordCount(vector.required("cardinality").asLong())
-              .build());
+
+    List<Written> written = new ArrayList<>();
+    for (JsonNode vector : report.required("vectors")) {
+      written.add(
+          vector.isNull()
+              ? new Written(null, 0)
+              : new Written(
+                  files
+                      .detail(written.size())
+                      .withPath(puffin.location())
+                      .withFileSizeInBytes(report.required("size").asLong())
+                      .withContentOffset(vector.required("offset").asLong())
+                      .withContentSizeInBytes(vector.required("length").asLong())
+                      .withRecordCount(vector.required("cardinality").asLong())
+                      .build(),
+                  vector.required("new_positions").asLong()));
     }
-    return result.build();
+    return written;
+  }
+
+  private Collection<DeleteFile> earlierOf(String path) {
+    Collection<DeleteFile> listed = earlier.get(path);
+    return listed == null ? List.of() : listed;
+  }
+
+  private record Nowhere(String location) implements SinkFile {
+    @Override
+    public void write(ByteBuffer source) {}
   }
 
   /** Deletes the Puffin file, finished or not. */

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.iceberg.write;
 
 import io.serac.spark.internal.Settings;
+import java.util.Objects;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
@@ -28,7 +29,10 @@ public record WriteTask(
   }
 
   SortOrder sortOrder() {
-    return table.sortOrders().getOrDefault(sortOrderId, SortOrder.unsorted());
+    // Before Iceberg 1.11 this reads the table's metadata, which a CTAS does not have yet.
+    return sortOrderId == 0
+        ? SortOrder.unsorted()
+        : Objects.requireNonNull(table.sortOrders().get(sortOrderId));
   }
 
   OutputFileFactory dataFiles() {

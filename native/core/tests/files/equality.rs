@@ -105,3 +105,22 @@ fn keys_past_the_limit_are_applied_in_passes() {
         [0, 0]
     );
 }
+
+#[test]
+fn files_that_repeat_their_keys_still_share_a_table() {
+    let executor = Executor::default();
+    executor.budget.set_limit(2 << 20);
+    let keys: Vec<_> = (1..1000).map(row).collect();
+    let files: Vec<_> = (0..100)
+        .map(|n| listing(put(&executor, &format!("keys {n}"), &keys), keys.len(), 2))
+        .collect();
+    let data = put(&executor, "data", &[7, 1001].map(row));
+    let mut scan = executor.scan(&key(), 100);
+    for _ in 0..2 {
+        assert_eq!(
+            read(&mut scan, &split(&data, deletes(1, &files))).unwrap(),
+            [row(1001)]
+        );
+    }
+    assert_eq!(scan.metrics().delete_files_read.get(), 100);
+}

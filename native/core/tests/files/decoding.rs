@@ -38,7 +38,7 @@ fn list() -> impl Strategy<Value = Value> {
         .prop_map(|list| json!(list))
 }
 
-fn rows() -> impl Strategy<Value = Vec<Vec<Value>>> {
+pub fn rows() -> impl Strategy<Value = Vec<Vec<Value>>> {
     let row = (
         option::weighted(0.9, 0..40i64),
         option::weighted(0.9, "[ab]{0,4}"),

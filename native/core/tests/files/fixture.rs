@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use parquet::column::writer::ColumnWriter;
@@ -13,7 +14,7 @@ use proptest::test_runner::{Config, RngSeed};
 use roaring::RoaringTreemap;
 use serac_core::column::{Column, Flat, Values};
 use serac_core::deletes::DeleteCache;
-use serac_core::io::{FileRef, ReadAt, Storage};
+use serac_core::io::{FileRef, ReadAt, Sink, Storage};
 use serac_core::memory::Budget;
 use serac_core::scan::Scan;
 use serac_core::{Context, Result};
@@ -35,9 +36,18 @@ type Reads = Arc<Mutex<Vec<(String, Range<u64>)>>>;
 pub struct Files {
     files: Mutex<HashMap<String, Arc<Vec<u8>>>>,
     reads: Reads,
+    pub is_remote: AtomicBool,
 }
 
 impl Files {
+    pub fn get(&self, path: &str) -> Option<Vec<u8>> {
+        self.files
+            .lock()
+            .unwrap()
+            .get(path)
+            .map(|bytes| bytes.to_vec())
+    }
+
     pub fn put(&self, path: &str, bytes: Vec<u8>) -> Value {
         let size = bytes.len();
         self.files
@@ -74,6 +84,7 @@ impl Storage for Files {
             path: file.path.clone(),
             bytes,
             reads: Arc::clone(&self.reads),
+            is_local: !self.is_remote.load(Relaxed),
         }))
     }
 }
@@ -82,6 +93,7 @@ struct Opened {
     path: String,
     bytes: Arc<Vec<u8>>,
     reads: Reads,
+    is_local: bool,
 }
 
 impl ReadAt for Opened {
@@ -99,7 +111,24 @@ impl ReadAt for Opened {
     }
 
     fn is_local(&self) -> bool {
-        true
+        self.is_local
+    }
+}
+
+/// Appends to one of `Files`.
+pub struct Appender(pub Arc<Files>, pub &'static str);
+
+impl Sink for Appender {
+    fn path(&self) -> &str {
+        self.1
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.0.put(
+            self.1,
+            [&self.0.get(self.1).unwrap_or_default(), bytes].concat(),
+        );
+        Ok(())
     }
 }
 

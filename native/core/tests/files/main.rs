@@ -1,4 +1,4 @@
-//! Scans of files that the `parquet` crate wrote, compared with what was written.
+//! Scans and writes, compared with a model and with the `parquet` crate's own reader and writer.
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests fail by panicking")]
 
@@ -8,3 +8,4 @@ mod equality;
 mod fixture;
 mod reading_less;
 mod vectors;
+mod writing;

@@ -1,6 +1,7 @@
 //! Which bytes a scan fetches.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use parquet::file::metadata::ParquetMetaDataReader;
@@ -132,4 +133,20 @@ fn a_file_older_than_the_wanted_changes_is_not_opened() {
     assert!(changed_after(4).is_empty());
     assert!(table.executor.files.reads_of("data").is_empty());
     assert_eq!(changed_after(3), vec![[4]; 20_000]);
+}
+
+#[test]
+fn remote_columns_that_touch_are_fetched_together() {
+    let table = Table::new();
+    table.executor.files.is_remote.store(true, Relaxed);
+    let rows = table.read(&both_columns(), json!({}));
+    assert_eq!(
+        (rows.len(), &rows[19_999][1]),
+        (20_000, &json!(19_999 * 7919 % 20_000))
+    );
+    assert_eq!(
+        table.executor.files.reads_of("data").len(),
+        2,
+        "the footer, and the rest"
+    );
 }

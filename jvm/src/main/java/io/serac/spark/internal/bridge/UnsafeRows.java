@@ -1,0 +1,70 @@
+package io.serac.spark.internal.bridge;
+
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of native batches, laid out natively and copied to the heap a block at a time. */
+public final class UnsafeRows implements Iterator<InternalRow> {
+  private static final int MAX_BLOCK_ROWS = 2048;
+
+  private final int[] columns;
+  private final UnsafeRow row;
+  private final int[] offsets = new int[MAX_BLOCK_ROWS + 1];
+  private byte[] block = {};
+
+  private @Nullable NativeBatch batch;
+  private int copiedRows;
+  private int blockRows;
+  private int next;
+
+  /** Each row has the batch's {@code columns}, which are all primitive. */
+  public UnsafeRows(int[] columns) {
+    this.columns = columns;
+    this.row = new UnsafeRow(columns.length);
+  }
+
+  /** Starts on a batch. */
+  public UnsafeRows of(NativeBatch rows) {
+    batch = rows;
+    copiedRows = 0;
+    blockRows = 0;
+    next = 0;
+    return this;
+  }
+
+  @Override
+  public boolean hasNext() {
+    return next < blockRows || (batch != null && copiedRows < batch.numRows());
+  }
+
+  @Override
+  public InternalRow next() {
+    if (next == blockRows) {
+      copyBlock();
+    }
+    row.pointTo(
+        block,
+        Platform.BYTE_ARRAY_OFFSET + (long) offsets[next],
+        offsets[next + 1] - offsets[next]);
+    next++;
+    return row;
+  }
+
+  private void copyBlock() {
+    if (batch == null || !hasNext()) {
+      throw new NoSuchElementException();
+    }
+    int end = Math.min(batch.numRows(), copiedRows + MAX_BLOCK_ROWS);
+    blockRows = NativeReader.layOutRows(batch.reader(), columns, copiedRows, end, offsets);
+    if (block.length < offsets[blockRows]) {
+      block = new byte[Math.max(offsets[blockRows], Math.min(2 * offsets[blockRows], 1 << 20))];
+    }
+    NativeReader.copyRows(batch.reader(), block);
+    copiedRows += blockRows;
+    next = 0;
+  }
+}

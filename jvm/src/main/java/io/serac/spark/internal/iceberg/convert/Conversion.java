@@ -1,0 +1,149 @@
+package io.serac.spark.internal.iceberg.convert;
+
+import io.serac.spark.ConvertEqualityDeletes.Result;
+import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of a conversion. It plans a snapshot, resolves and commits a group of data files at a
+ * time, and after a conflict plans again for what is left.
+ */
+public final class Conversion {
+  private static final Logger LOG = LoggerFactory.getLogger(Conversion.class);
+  private static final int MAX_CONFLICTS = 10;
+
+  private final SparkSession spark;
+  private final Table table;
+  private final String branch;
+  private final Expression filter;
+  private final Resolver resolver;
+  private final Commits commits;
+
+  /** The data files whose vectors are committed, or that need none. */
+  private final Set<String> converted = new HashSet<>();
+
+  /** The equality files of the first snapshot. Later ones are left, so that the run ends. */
+  private @Nullable Set<String> wanted;
+
+  private int conflicts;
+
+  public Conversion(
+      SparkSession spark, Table table, String branch, Expression filter, boolean dryRun) {
+    this.spark = spark;
+    this.table = table;
+    this.branch = branch;
+    this.filter = filter;
+    this.resolver = new Resolver(spark, table, dryRun);
+    this.commits = new Commits(table, branch, dryRun, spark.sparkContext().applicationId());
+  }
+
+  public Result run() {
+    table.refresh();
+    checkTable();
+    try {
+      NativeLibrary.require();
+      while (!convertAll()) {
+        table.refresh();
+      }
+      return commits.totals(resolver.scannedFiles());
+    } catch (UnsupportedException e) {
+      throw new UnsupportedOperationException(
+          "Cannot convert the equality deletes of " + table.name() + ": " + e.reason(), e);
+    } finally {
+      resolver.deleteFilesExcept(commits.puffinFiles());
+    }
+  }
+
+  private void checkTable() {
+    int version = TableUtil.formatVersion(table);
+    if (version < 3) {
+      throw new IllegalArgumentException(
+          "%s is of format version %d, and deletion vectors need 3. Once every engine that reads it supports that, upgrade it with: ALTER TABLE %1$s SET TBLPROPERTIES ('format-version' = '3')"
+              .formatted(table.name(), version));
+    }
+    SnapshotRef ref = table.refs().get(branch);
+    if (ref == null ? !branch.equals(SnapshotRef.MAIN_BRANCH) : !ref.isBranch()) {
+      throw new IllegalArgumentException(table.name() + " has no branch named " + branch);
+    }
+  }
+
+  /** Tells whether it got to the end with no conflict. */
+  private boolean convertAll() {
+    Snapshot head = table.snapshot(branch);
+    if (head == null) {
+      return true;
+    }
+    Predicate<String> isWanted = wanted == null ? location -> true : wanted::contains;
+    boolean caseSensitive = Boolean.parseBoolean(spark.conf().get("spark.sql.caseSensitive"));
+    Plan plan = new Plan(table, head, filter, caseSensitive, isWanted);
+    wanted = Set.copyOf(plan.equalityFiles().keySet());
+
+    for (List<FileScanTask> group :
+        plan.groups(
+            file -> !converted.contains(file.file().location()), Settings.filesPerCommit(spark))) {
+      List<Outcome> outcomes = resolver.resolve(group);
+      Set<String> inGroup = new HashSet<>();
+      outcomes.forEach(outcome -> inGroup.add(outcome.dataFile()));
+      if (!tryCommit(
+          () -> commits.commit(plan.snapshotId(), outcomes, takeRemovable(plan, inGroup)))) {
+        return false;
+      }
+      converted.addAll(inGroup);
+    }
+    // These span groups. They go on top of the groups' commits, since a rollback of one of those
+    // would otherwise bring its rows back.
+    List<DeleteFile> rest = takeRemovable(plan, converted);
+    return rest.isEmpty()
+        || tryCommit(
+            () -> commits.commit(commits.latest().orElse(plan.snapshotId()), List.of(), rest));
+  }
+
+  /** The equality files that apply to none but {@code dataFiles}. A plan gives each only once. */
+  private List<DeleteFile> takeRemovable(Plan plan, Set<String> dataFiles) {
+    List<DeleteFile> removable = new ArrayList<>();
+    for (DeleteFile file : plan.equalityFiles().values()) {
+      List<String> affected = plan.dataFilesOf(file);
+      boolean isInScope = !affected.isEmpty() || filter.op() == Expression.Operation.TRUE;
+      if (isInScope && dataFiles.containsAll(affected)) {
+        removable.add(file);
+      }
+    }
+    removable.forEach(file -> plan.equalityFiles().remove(file.location()));
+    return removable;
+  }
+
+  private boolean tryCommit(Runnable commit) {
+    long before = commits.count();
+    try {
+      commit.run();
+      conflicts = commits.count() > before ? 0 : conflicts;
+      return true;
+    } catch (ValidationException | CommitFailedException conflict) {
+      if (++conflicts >= MAX_CONFLICTS) {
+        throw conflict;
+      }
+      LOG.info("Planning the conversion of {} again: {}", table.name(), conflict.getMessage());
+      return false;
+    }
+  }
+}

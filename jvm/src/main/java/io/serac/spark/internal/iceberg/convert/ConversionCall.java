@@ -1,0 +1,60 @@
+package io.serac.spark.internal.iceberg.convert;
+
+import io.serac.spark.ConvertEqualityDeletes;
+import org.apache.iceberg.BaseMetadataTable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.datasources.SparkExpressionConverter;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the text arguments of the procedure. */
+public final class ConversionCall {
+  private ConversionCall() {}
+
+  public static ConvertEqualityDeletes.Result run(
+      SparkSession spark,
+      String name,
+      @Nullable String where,
+      @Nullable String branch,
+      boolean dryRun) {
+    ConvertEqualityDeletes conversion =
+        ConvertEqualityDeletes.forTable(spark, load(spark, name)).dryRun(dryRun);
+    if (where != null) {
+      conversion.filter(parse(spark, name, where));
+    }
+    return (branch == null ? conversion : conversion.branch(branch)).execute();
+  }
+
+  private static Table load(SparkSession spark, String name) {
+    Table table;
+    try {
+      table = Spark3Util.loadIcebergTable(spark, name);
+    } catch (AnalysisException | IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "Cannot load '" + name + "' as an Iceberg table: " + e.getMessage(), e);
+    }
+    if (table == null || table instanceof BaseMetadataTable) {
+      throw new IllegalArgumentException("'" + name + "' is not an Iceberg table of data");
+    }
+    return table;
+  }
+
+  private static Expression parse(SparkSession spark, String name, String where) {
+    try {
+      return SparkExpressionConverter.convertToIcebergExpression(
+          SparkExpressionConverter.collectResolvedSparkExpression(classic(spark), name, where));
+    } catch (AnalysisException | IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "Cannot use the argument where => '" + where + "': " + e.getMessage(), e);
+    }
+  }
+
+  /** On Spark 4 Iceberg asks for a subclass that Spark 3.5 lacks. */
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  private static <T extends SparkSession> T classic(SparkSession spark) {
+    return (T) spark;
+  }
+}

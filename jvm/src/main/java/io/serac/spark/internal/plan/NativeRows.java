@@ -1,0 +1,104 @@
+package io.serac.spark.internal.plan;
+
+import io.serac.spark.internal.bridge.NativeBatch;
+import io.serac.spark.internal.bridge.UnsafeRows;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.List;
+import java.util.NoSuchElementException;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import scala.collection.AbstractIterator;
+import scala.collection.Iterator;
+import scala.reflect.ClassTag$;
+import scala.runtime.AbstractFunction1;
+
+/** Takes the place of Spark's columnar-to-row node over a native scan. */
+record NativeRows(Picks picks) implements Step {
+  @Override
+  public String name() {
+    return "SeracColumnarToRow";
+  }
+
+  @Override
+  public List<Attribute> output(List<Attribute> input) {
+    return picks.sources().stream().map(input::get).toList();
+  }
+
+  @Override
+  public SparkPlan over(SparkPlan child) {
+    return new Exec(this, child);
+  }
+
+  private static final class Exec extends StepExec {
+    private static final long serialVersionUID = 1;
+
+    private final Picks picks;
+
+    Exec(NativeRows step, SparkPlan child) {
+      super(step, child);
+      this.picks = step.picks;
+    }
+
+    @Override
+    public Partitioning outputPartitioning() {
+      return child().outputPartitioning();
+    }
+
+    @Override
+    public scala.collection.immutable.List<SortOrder> outputOrdering() {
+      return Plans.list(Plans.toJava(child().outputOrdering()));
+    }
+
+    @Override
+    public RDD<InternalRow> doExecute() {
+      return child()
+          .executeColumnar()
+          .mapPartitions(new ToRows(picks), true, ClassTag$.MODULE$.apply(InternalRow.class));
+    }
+  }
+
+  private static final class ToRows
+      extends AbstractFunction1<Iterator<ColumnarBatch>, Iterator<InternalRow>>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    private final Picks picks;
+
+    ToRows(Picks picks) {
+      this.picks = picks;
+    }
+
+    @Override
+    public Iterator<InternalRow> apply(Iterator<ColumnarBatch> batches) {
+      UnsafeRows nativeRows = new UnsafeRows(picks.indexes());
+      RowPicker stockRows = new RowPicker(picks);
+      return new AbstractIterator<>() {
+        private java.util.Iterator<InternalRow> rows = Collections.emptyIterator();
+
+        @Override
+        public boolean hasNext() {
+          while (!rows.hasNext() && batches.hasNext()) {
+            ColumnarBatch batch = batches.next();
+            rows =
+                batch instanceof NativeBatch whole ? nativeRows.of(whole) : stockRows.rowsOf(batch);
+          }
+          return rows.hasNext();
+        }
+
+        @Override
+        public InternalRow next() {
+          if (!hasNext()) {
+            throw new NoSuchElementException();
+          }
+          return rows.next();
+        }
+      };
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package io.serac.spark.internal.plan;
+
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.CodegenSupport;
+import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.SortExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.types.AtomicType;
+
+/**
+ * Builds a native scan's rows natively where the operator above wants whole rows. Under a filter, a
+ * join or an aggregate, Spark's generated code reads the batch itself and builds none.
+ */
+public final class NativeRowsRule extends ColumnarRule {
+  @Override
+  public Rule<SparkPlan> postColumnarTransitions() {
+    return new Rule<>() {
+      @Override
+      public SparkPlan apply(SparkPlan plan) {
+        return forRowConsumer(plan);
+      }
+    };
+  }
+
+  private static SparkPlan forRowConsumer(SparkPlan plan) {
+    return nativeRows(plan).orElseGet(() -> below(plan));
+  }
+
+  private static SparkPlan below(SparkPlan plan) {
+    boolean wantsRows = plan instanceof SortExec || !(plan instanceof CodegenSupport);
+    return plan.mapChildren(wantsRows ? NativeRowsRule::forRowConsumer : NativeRowsRule::below);
+  }
+
+  private static Optional<SparkPlan> nativeRows(SparkPlan plan) {
+    SparkPlan input = plan instanceof ProjectExec project ? project.child() : plan;
+    if (!(input instanceof ColumnarToRowExec transition
+        && transition.child() instanceof BatchScanExec scan
+        && scan.scan() instanceof NativeScan)) {
+      return Optional.empty();
+    }
+    List<Attribute> columns = List.copyOf(Plans.toJava(scan.output()));
+    List<? extends NamedExpression> wanted =
+        plan instanceof ProjectExec project ? Plans.toJava(project.projectList()) : columns;
+    // The node passes on the scan's partitioning, which a new name would hide from it.
+    boolean isPlain =
+        wanted.stream()
+            .allMatch(column -> column instanceof Attribute attribute && isPrimitive(attribute));
+    return Picks.of(wanted, columns)
+        .filter(picks -> isPlain && !wanted.isEmpty())
+        .map(picks -> new NativeRows(picks).over(scan));
+  }
+
+  private static boolean isPrimitive(Attribute column) {
+    return column.dataType() instanceof AtomicType
+        && !column.dataType().typeName().equals("variant");
+  }
+}

@@ -1,0 +1,69 @@
+package io.serac.spark.internal.procedure;
+
+import io.serac.spark.internal.Forwarding;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.ClassUtils;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.jspecify.annotations.Nullable;
+
+/** Spark 3.5 has no CALL, and Iceberg's parser takes only its own procedures. */
+public final class Procedures {
+  private static final String SPACE = "(?:\\s|--[^\\n]*+|/\\*.*?\\*/)";
+  private static final Pattern CALL =
+      Pattern.compile(
+          SPACE
+              + "*+call"
+              + SPACE
+              + "++(`?"
+              + Procedure.CATALOG
+              + "`?\\s*\\..*\\))(?:;|"
+              + SPACE
+              + ")*+",
+          Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+
+  private Procedures() {}
+
+  public static void register(SparkSessionExtensions extensions) {
+    extensions.injectParser(Procedures::wrap);
+  }
+
+  /** It has all the interfaces of {@code stock}, since Iceberg looks for its own on a parser. */
+  private static ParserInterface wrap(SparkSession session, ParserInterface stock) {
+    Forwarding.Replacement parsePlan =
+        (arguments, original) -> {
+          CallCommand call = parse(session, stock, (String) arguments[0]);
+          return call == null ? original.call() : call;
+        };
+    return Forwarding.of(
+        ParserInterface.class,
+        ClassUtils.getAllInterfaces(stock.getClass()),
+        stock,
+        Map.of("parsePlan", parsePlan));
+  }
+
+  /** What follows CALL has the syntax of a function call, which Spark's parser knows. */
+  private static @Nullable CallCommand parse(
+      SparkSession session, ParserInterface stock, String sql) throws ParseException {
+    Matcher call = CALL.matcher(sql);
+    if (!call.matches()
+        || session.conf().contains("spark.sql.catalog." + Procedure.CATALOG)
+        || !(stock.parseExpression(call.group(1)) instanceof UnresolvedFunction function)) {
+      return null;
+    }
+    List<Expression> arguments = new ArrayList<>();
+    function.arguments().foreach(arguments::add);
+    List<String> names = new ArrayList<>();
+    function.nameParts().foreach(names::add);
+    String namespace = String.join(".", names.subList(1, names.size() - 1));
+    return CallCommand.of(Procedure.named(namespace, names.get(names.size() - 1)), arguments);
+  }
+}

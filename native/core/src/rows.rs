@@ -1,0 +1,268 @@
+//! Lays a batch out as Spark's `UnsafeRow`s.
+//!
+//! Where rows go straight to a sort, a shuffle or a sink, Spark's generated code only copies each
+//! value, at several times the cost of doing it here a column at a time.
+//!
+//! A row is words of null bits, one word for each field, and then the bytes of strings and wide
+//! decimals, each padded to a word. Such a field's own word holds their offset and length.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serac_kernels::Mask;
+
+use crate::Result;
+use crate::column::{Column, Flat, Leaf, LeafValues};
+use crate::schema::{Field, Type};
+
+const WORD: usize = 8;
+/// A block this large stays in the L2 cache between being written and being read.
+const BLOCK_WORDS: usize = (96 << 10) / WORD;
+/// A wide decimal has this much room, whatever its value and even when it is null.
+const WIDE_WORDS: usize = 2;
+/// A string this short is copied as one block.
+const SHORT_STRING: usize = 48;
+
+/// Some rows, in buffers that are used again.
+#[derive(Default)]
+pub struct UnsafeRows {
+    words: Vec<u64>,
+    /// Where each row starts, and where the last one ends, in words.
+    starts: Vec<usize>,
+    /// For each row, where its next string goes.
+    tails: Vec<usize>,
+    /// The mean size of the last block's rows.
+    row_words: usize,
+}
+
+impl UnsafeRows {
+    /// Lays out the first of `rows` of the `picked` columns, which are primitive and of `fields`: as
+    /// many as make a block, and at least one. Returns how many.
+    pub fn fill(
+        &mut self,
+        columns: &[Column],
+        fields: &[Field],
+        picked: &[usize],
+        rows: Range<usize>,
+    ) -> Result<usize> {
+        let leaves = picked.iter().map(|&index| Leaf::at(columns, &[index]));
+        let leaves = leaves.collect::<Result<Vec<_>>>()?;
+        let sources_of = |len: usize| -> Vec<_> {
+            let typed = leaves
+                .iter()
+                .zip(picked.iter().map(|&index| &fields[index].kind));
+            typed
+                .map(|(leaf, kind)| Source::new(leaf, kind, rows.start..rows.start + len))
+                .collect()
+        };
+        let null_words = picked.len().div_ceil(64);
+        let fixed_words = null_words + picked.len();
+
+        let candidates = rows
+            .len()
+            .min(BLOCK_WORDS / self.row_words.max(fixed_words + 1) + 1);
+        self.starts.clear();
+        self.starts.resize(candidates + 1, fixed_words);
+        self.starts[0] = 0;
+        sources_of(candidates)
+            .iter()
+            .for_each(|source| source.add_tail_words(&mut self.starts[1..]));
+        let mut end = 0;
+        for start in &mut self.starts {
+            end += *start;
+            *start = end;
+        }
+        let len = self.starts[..candidates].partition_point(|&start| start <= BLOCK_WORDS);
+        self.starts.truncate(len + 1);
+        self.row_words = self.starts[len] / len.max(1);
+
+        let sources = sources_of(len);
+        self.tails.clear();
+        self.tails
+            .extend(self.starts.iter().map(|start| start + fixed_words));
+        self.words.clear();
+        self.words.resize(self.starts[len], 0);
+
+        for (field, source) in sources.iter().enumerate() {
+            self.write(source, null_words + field);
+            for row in source.nulls.iter().flat_map(Mask::ones) {
+                self.words[self.starts[row] + field / 64] |= 1 << (field % 64);
+            }
+        }
+        Ok(len)
+    }
+
+    /// The rows, end to end.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    /// Where each row starts in [`bytes`](Self::bytes), and where the last one ends.
+    pub fn offsets(&self) -> impl Iterator<Item = usize> {
+        self.starts.iter().map(|start| start * WORD)
+    }
+
+    fn write(&mut self, source: &Source, slot: usize) {
+        let Some(values) = source.values else { return };
+        let Self {
+            words,
+            starts,
+            tails,
+            ..
+        } = self;
+        let (words, starts, tails) = (&mut words[..], &starts[..], &mut tails[..]);
+        match values {
+            Flat::Bits(bits) => {
+                source.each(|row, at| words[starts[row] + slot] = bits.get(at).into())
+            }
+            Flat::Int32(v) => {
+                source.each(|row, at| words[starts[row] + slot] = (v[at] as u32).into())
+            }
+            Flat::Int64(v) => source.each(|row, at| words[starts[row] + slot] = v[at] as u64),
+            Flat::Int128(v) => {
+                let pointer = |row: usize, len| pointer(tails[row] - starts[row], len);
+                (0..source.len).for_each(|row| words[starts[row] + slot] = pointer(row, 0));
+                source.each(|row, at| {
+                    let len = write_wide(v[at], &mut words[tails[row]..][..WIDE_WORDS]);
+                    words[starts[row] + slot] = pointer(row, len);
+                });
+                tails.iter_mut().for_each(|tail| *tail += WIDE_WORDS);
+            }
+            Flat::Bytes(strings) => {
+                let (offsets, data) = (strings.offsets(), with_slack(strings.data()));
+                source.each(|row, at| {
+                    let (start, len) = (
+                        offsets[at] as usize,
+                        (offsets[at + 1] - offsets[at]) as usize,
+                    );
+                    write_string(&data[start..], len, &mut words[tails[row]..]);
+                    words[starts[row] + slot] = pointer(tails[row] - starts[row], len);
+                    tails[row] += len.div_ceil(WORD);
+                });
+            }
+        }
+    }
+}
+
+/// Some rows of one column.
+struct Source<'a> {
+    values: Option<&'a Flat>,
+    places: Places<'a>,
+    len: usize,
+    nulls: Option<Mask>,
+}
+
+/// Where each row's value is.
+enum Places<'a> {
+    From(usize),
+    Keys(&'a [u32]),
+    First,
+}
+
+impl<'a> Source<'a> {
+    fn new(leaf: &Leaf<'a>, kind: &Type, rows: Range<usize>) -> Self {
+        let len = rows.len();
+        let nulls = leaf
+            .validity
+            .as_ref()
+            .map(|validity| !validity.slice(rows.clone()));
+        let (values, places) = match leaf.values {
+            LeafValues::Null => {
+                static NO_WIDE_VALUES: Flat = Flat::Int128(Vec::new());
+                let is_wide = matches!(kind, Type::Primitive(kind) if kind.width() == Some(16));
+                return Self {
+                    values: is_wide.then_some(&NO_WIDE_VALUES),
+                    places: Places::First,
+                    len,
+                    nulls: Some(Mask::filled(len, true)),
+                };
+            }
+            LeafValues::Flat(values) => (values, Places::From(rows.start)),
+            LeafValues::Dictionary(keys, entries) => (&**entries, Places::Keys(&keys[rows])),
+            LeafValues::Constant(value) => (value, Places::First),
+        };
+        Self {
+            values: Some(values),
+            places,
+            len,
+            nulls,
+        }
+    }
+
+    /// Shows `visit` each row that is not null, and the index of its value.
+    #[inline(always)]
+    fn each(&self, mut visit: impl FnMut(usize, usize)) {
+        match (&self.nulls, &self.places) {
+            (None, Places::From(first)) => (0..self.len).for_each(|row| visit(row, first + row)),
+            (None, Places::Keys(keys)) => keys
+                .iter()
+                .enumerate()
+                .for_each(|(row, &key)| visit(row, key as usize)),
+            (nulls, places) => {
+                let present = !nulls
+                    .clone()
+                    .unwrap_or_else(|| Mask::filled(self.len, false));
+                present.ones().for_each(|row| match places {
+                    Places::From(first) => visit(row, first + row),
+                    Places::Keys(keys) => visit(row, keys[row] as usize),
+                    Places::First => visit(row, 0),
+                });
+            }
+        }
+    }
+
+    fn add_tail_words(&self, sizes: &mut [usize]) {
+        match self.values {
+            Some(Flat::Int128(_)) => sizes.iter_mut().for_each(|size| *size += WIDE_WORDS),
+            Some(Flat::Bytes(strings)) => {
+                let offsets = strings.offsets();
+                self.each(|row, at| {
+                    sizes[row] += ((offsets[at + 1] - offsets[at]) as usize).div_ceil(WORD)
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn pointer(offset_words: usize, len: usize) -> u64 {
+    ((offset_words * WORD) as u64) << 32 | len as u64
+}
+
+/// Pads a small dictionary, whose strings would all be too near its end to be copied as blocks.
+fn with_slack(data: &[u8]) -> Cow<'_, [u8]> {
+    match data.len() <= 16 * SHORT_STRING {
+        true => Cow::Owned([data, &[0; SHORT_STRING]].concat()),
+        false => Cow::Borrowed(data),
+    }
+}
+
+/// Writes the first `len` bytes of `source` to words that are zero.
+#[inline(always)]
+fn write_string(source: &[u8], len: usize, out: &mut [u64]) {
+    static KEPT: [[u8; SHORT_STRING]; 2] = [[0xFF; SHORT_STRING], [0; SHORT_STRING]];
+    let out: &mut [u8] = bytemuck::cast_slice_mut(out);
+    match (
+        source.first_chunk::<SHORT_STRING>(),
+        out.first_chunk_mut::<SHORT_STRING>(),
+    ) {
+        // Or-ing in a masked block needs no branch on the length, and leaves later words as they are.
+        (Some(block), Some(out)) if len <= SHORT_STRING => {
+            let kept = &KEPT.as_flattened()[SHORT_STRING - len..][..SHORT_STRING];
+            *out = std::array::from_fn(|at| out[at] | block[at] & kept[at]);
+        }
+        _ => out[..len].copy_from_slice(&source[..len]),
+    }
+}
+
+/// Writes the fewest big-endian bytes that hold `value`, and returns how many they are.
+fn write_wide(value: i128, out: &mut [u64]) -> usize {
+    let sign_bits = if value < 0 {
+        value.leading_ones()
+    } else {
+        value.leading_zeros()
+    };
+    let len = (i128::BITS - sign_bits) as usize / 8 + 1;
+    bytemuck::cast_slice_mut(out)[..len].copy_from_slice(&value.to_be_bytes()[16 - len..]);
+    len
+}

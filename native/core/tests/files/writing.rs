@@ -1,0 +1,152 @@
+//! What the writers produce, read back by the `parquet` and `roaring` crates.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::file::properties::WriterProperties;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use proptest::prelude::*;
+use roaring::RoaringTreemap;
+use serac_core::memory::{Budget, Holder};
+use serac_core::write::{DataFiles, Vectors};
+use serde_json::{Value, json};
+
+use crate::decoding::{fields, rows, schema};
+use crate::fixture::{Appender, Executor, seeded, split, write};
+
+/// Copies the file `data` to `copy` batch by batch, as a compaction does.
+fn rewrite(
+    executor: &Executor,
+    budget: &Arc<Budget>,
+    batch_rows: usize,
+    mut settings: Value,
+) -> Value {
+    let mut columns = fields()[..3].to_vec();
+    columns[2]["type"]["list"]["name"] = "element".into();
+    let defaults = json!({
+        "fields": columns, "footer": [], "codec": {"zstd": 1}, "page_bytes": 1 << 20, "page_rows": 20_000,
+        "dictionary_bytes": 1 << 20, "defaults": {"dictionary": true, "statistics": true}, "columns": {},
+        "row_group_bytes": 1 << 30, "check_rows": [1, 10_000], "target_bytes": u64::MAX,
+        "spill_folder": std::env::temp_dir(),
+    });
+    for (key, value) in defaults.as_object().unwrap() {
+        settings
+            .as_object_mut()
+            .unwrap()
+            .entry(key)
+            .or_insert(value.clone());
+    }
+    let mut files = DataFiles::new(
+        Arc::clone(budget),
+        &Arc::default(),
+        settings.to_string().as_bytes(),
+    )
+    .unwrap();
+    let file = files
+        .open(Box::new(Appender(Arc::clone(&executor.files), "copy")))
+        .unwrap();
+
+    let mut scan = executor.scan(&columns, batch_rows);
+    scan.open_split(
+        split(&json!({"path": "data", "size": 0}), json!({}))
+            .to_string()
+            .as_bytes(),
+    )
+    .unwrap();
+    while let Some(batch) = scan.next_batch().unwrap() {
+        let rows: Vec<u32> = (0..batch.rows as u32).collect();
+        assert_eq!(
+            files
+                .write(file, &batch.columns.iter().collect::<Vec<_>>(), &rows)
+                .unwrap(),
+            batch.rows
+        );
+        assert!(budget.held(Holder::Task) <= budget.limit());
+    }
+    serde_json::from_slice(&files.finish(file).unwrap()).unwrap()
+}
+
+fn records(executor: &Executor, path: &str) -> Vec<String> {
+    let reader = SerializedFileReader::new(Bytes::from(executor.files.get(path).unwrap())).unwrap();
+    reader
+        .get_row_iter(None)
+        .unwrap()
+        .map(|row| row.unwrap().to_string())
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn a_copy_has_the_same_records_and_true_metrics(
+        rows in rows(),
+        batch_rows in 1..200usize,
+        page_rows in 1..90usize,
+        page_bytes in 1..2000usize,
+        dictionary_bytes in 1..400usize,
+        row_group_bytes in 500..20_000usize,
+    ) {
+        let executor = Executor::default();
+        executor.files.put("data", write(&schema(), &[&rows], WriterProperties::default()));
+        let settings = json!({
+            "page_rows": page_rows, "page_bytes": page_bytes, "dictionary_bytes": dictionary_bytes,
+            "row_group_bytes": row_group_bytes,
+        });
+        let report = rewrite(&executor, &executor.budget, batch_rows, settings);
+        prop_assert_eq!(records(&executor, "copy"), records(&executor, "data"));
+
+        let numbers = rows.iter().filter_map(|row| row[0].as_i64());
+        let bounds = numbers.clone().min().zip(numbers.clone().max());
+        let bounds = bounds.map(|(min, max)| [min, max].map(|n| hex::encode(n.to_le_bytes())));
+        prop_assert_eq!(&report["columns"][0]["bounds"], &json!(bounds));
+        prop_assert_eq!(&report["columns"][0]["nulls"], rows.len() - numbers.count());
+        prop_assert_eq!(&report["size"], executor.files.get("copy").unwrap().len());
+    }
+}
+
+#[test]
+fn a_row_group_larger_than_memory_is_spilled_and_stays_whole() {
+    let executor = Executor::default();
+    let scattered = |n: i64| n.wrapping_mul(0x9E37_79B9_7F4A_7C15u64 as i64);
+    let row = |n: i64| {
+        vec![
+            json!(scattered(n)),
+            json!(format!("{:x}", scattered(-n))),
+            json!([n]),
+        ]
+    };
+    let rows: Vec<_> = (0..40_000).map(row).collect();
+    executor.files.put(
+        "data",
+        write(&schema(), &[&rows], WriterProperties::default()),
+    );
+
+    let report = rewrite(&executor, &Budget::new(300_000), 1000, json!({}));
+    assert!(report["size"].as_u64().unwrap() > 600_000);
+    assert_eq!(report["split_offsets"], json!([4]));
+    assert_eq!(records(&executor, "copy"), records(&executor, "data"));
+}
+
+/// A container changes its form at 4,096 values, and a reader tells the form by that count alone.
+#[test]
+fn vectors_read_back_around_the_size_where_containers_change() {
+    for (count, step, first) in [4095, 4096, 4097]
+        .into_iter()
+        .flat_map(|n| [(n, 1, 0), (n, 2, 0), (n, 7, 65_539)])
+    {
+        let positions: Vec<i64> = (first..).step_by(step).take(count).collect();
+        for part in [count, 2048, 10] {
+            let mut vectors = Vectors::new(&Budget::new(1 << 20));
+            positions
+                .chunks(part)
+                .for_each(|part| vectors.add(&vec![0; part.len()], part).unwrap());
+            let blob = vectors.take(0).unwrap();
+            let reread = RoaringTreemap::deserialize_from(&blob[8..]).unwrap();
+            assert!(
+                reread.iter().eq(positions.iter().map(|&p| p as u64)),
+                "{count} by {step}"
+            );
+        }
+    }
+}
