@@ -82,8 +82,8 @@ class ConflictsTest {
     Commit commit = race(twins.serac(), true, command, rival, conflicts);
 
     twins.assertSame("SELECT *, _last_updated_sequence_number FROM {t}");
-    assertThat(commit.snapshots())
-        .allMatch(snapshot -> snapshot.summary().containsKey(NativeProof.SUMMARY_KEY));
+    NativeProof.assertVersionInSummaries(commit);
+    commit.dataFiles().forEach(NativeProof::assertNative);
     assertThat(commit.filesOnDisk())
         .as("files on disk, against those committed")
         .isEqualTo(commit.filesCommitted());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.serac.spark.SeracPlugin;
 import java.util.List;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
 import org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2Exec;
 
@@ -36,9 +37,7 @@ public final class NativeProof {
             location ->
                 assertThat(PuffinFile.read(location).properties())
                     .containsEntry("created-by", "Serac " + VERSION));
-    commit
-        .snapshots()
-        .forEach(snapshot -> assertThat(snapshot.summary()).containsEntry(SUMMARY_KEY, VERSION));
+    assertVersionInSummaries(commit);
 
     boolean streaming = !commit.run().nodes(WriteToDataSourceV2Exec.class).isEmpty();
     if (!streaming) {
@@ -49,6 +48,13 @@ public final class NativeProof {
           .as("whether %s is positive", Commit.POSITIONS_DELETED)
           .isEqualTo(!vectors.isEmpty());
     }
+  }
+
+  /** A compaction is committed by its procedure and not by the write, so it has a test apart. */
+  public static void assertVersionInSummaries(Commit commit) {
+    assertThat(commit.snapshots())
+        .filteredOn(snapshot -> !snapshot.operation().equals(DataOperations.REPLACE))
+        .allSatisfy(snapshot -> assertThat(snapshot.summary()).containsEntry(SUMMARY_KEY, VERSION));
   }
 
   public static void assertNative(DataFile file) {
