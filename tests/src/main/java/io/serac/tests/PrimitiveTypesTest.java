@@ -9,6 +9,7 @@ import io.serac.tests.support.Numbers;
 import io.serac.tests.support.ParquetFooter;
 import io.serac.tests.support.Primitives;
 import io.serac.tests.support.RandomValues;
+import io.serac.tests.support.Run;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.TableBuilder;
 import io.serac.tests.support.TestTable;
@@ -46,6 +47,16 @@ class PrimitiveTypesTest {
   @Test
   void dictionaryEncoded() {
     DICTIONARY.query("SELECT * FROM {t}").assertSameAsRowReader();
+  }
+
+  /** Under a filter that Spark evaluates, its generated code calls the vectors' accessors. */
+  @Test
+  void throughTheAccessors() {
+    for (TestTable table : List.of(DICTIONARY, PLAIN)) {
+      Run run = table.query("SELECT * FROM {t} WHERE hash(c_int) % 9 <> 0").assertSameAsRowReader();
+
+      assertThat(run.plan()).contains("ColumnarToRow").doesNotContain("SeracColumnarToRow");
+    }
   }
 
   @Test

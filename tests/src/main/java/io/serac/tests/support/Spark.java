@@ -77,6 +77,8 @@ public final class Spark {
             .config("spark.sql.extensions", ICEBERG_EXTENSIONS)
             // Spark 4 otherwise asks the driver for every class name that code generation tries.
             .config("spark.sql.artifact.isolation.enabled", "false")
+            // Generated code that does not compile must fail a test, not merely run slowly.
+            .config("spark.sql.codegen.fallback", "false")
             .config("spark.sql.ui.retainedExecutions", "10")
             .config("spark.sql.ui.explainMode", "simple")
             .getOrCreate();

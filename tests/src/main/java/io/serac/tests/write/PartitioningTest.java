@@ -167,6 +167,15 @@ class PartitioningTest {
     assertThat(twins.write(feed.insertFrom(source)).serac().dataFiles()).hasSize(7);
   }
 
+  /** Version 1 keeps a dropped partition field, as a void transform of its source. */
+  @Test
+  void aDroppedFieldWhoseSourceIsDroppedToo() {
+    TwinTables.of(Numbers.table().version(1).partitionedBy(by -> by.identity("data")))
+        .prepare("ALTER TABLE {t} DROP PARTITION FIELD data")
+        .prepare("ALTER TABLE {t} DROP COLUMN data")
+        .write("INSERT INTO {t} VALUES (1), (2)");
+  }
+
   @Test
   void anOlderSpecOnRequest() {
     TwinTables twins =

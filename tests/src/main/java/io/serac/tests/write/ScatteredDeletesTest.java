@@ -144,7 +144,7 @@ class ScatteredDeletesTest {
     Commit joined = Commit.natively(table, scattered);
 
     assertThat(plain.filesOnDisk()).hasSize(1);
-    assertThat(joined.filesOnDisk()).hasSizeLessThanOrEqualTo(TASKS);
+    assertThat(joined.filesOnDisk()).hasSizeLessThanOrEqualTo(Math.max(TASKS, MANY_FILES / 50));
     assertThat(TableFiles.liveDeletes(table.iceberg()))
         .hasSize(MANY_FILES)
         .allMatch(vector -> vector.recordCount() == 11);

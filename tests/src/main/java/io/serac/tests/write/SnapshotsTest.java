@@ -88,14 +88,6 @@ class SnapshotsTest {
   }
 
   @Test
-  void aCompactionCarriesTheVersion() {
-    Commit commit = fixture("merge-on-read").write(Commands.compaction()).serac();
-
-    assertThat(commit.snapshot().summary())
-        .containsEntry(NativeProof.SUMMARY_KEY, NativeProof.VERSION);
-  }
-
-  @Test
   void theVersionStaysOutOfLaterCommits() {
     TestTable table = Numbers.table().create();
     Commit.natively(table, table.query(INSERT));

@@ -171,6 +171,19 @@ class VectorWriteTest {
         .isLessThanOrEqualTo(stock.contentSizeInBytes());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"DELETE FROM {t}", "UPDATE {t} SET data = 'x'"})
+  void newPositionsAroundTheLimitOfAnArrayContainer(String command) {
+    for (int rows : List.of(8190, 8192, 8194)) {
+      TwinTables twins = TwinTables.ofNumbers(Numbers.table(), 1, rows).comparedByDigest();
+
+      Commit commit = twins.write(command + " WHERE id % 2 = 0").serac();
+
+      assertThat(PuffinFile.positions(commit.vectors().get(0)))
+          .isEqualTo(range(rows, position -> position % 2 == 0));
+    }
+  }
+
   @Test
   void aDeleteThatMatchesOnlyLatePages() {
     TwinTables twins =

@@ -50,7 +50,7 @@ public final class NativeProof {
     }
   }
 
-  /** A compaction is committed by its procedure and not by the write, so it has a test apart. */
+  /** A compaction is committed by its procedure and not by the write, so it has no such entry. */
   public static void assertVersionInSummaries(Commit commit) {
     assertThat(commit.snapshots())
         .filteredOn(snapshot -> !snapshot.operation().equals(DataOperations.REPLACE))
