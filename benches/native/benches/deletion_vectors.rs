@@ -1,4 +1,5 @@
-//! Decoding one file's deletion vector and making its masks, against a lookup for each row.
+//! One file's deletion vector: writing it, decoding it, and making its masks against a lookup for
+//! each row.
 
 #![allow(
     missing_docs,
@@ -11,23 +12,13 @@ use std::time::Duration;
 use bytes::Bytes;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use roaring::RoaringTreemap;
-use serac_core::deletes::decode_vector;
+use serac_core::deletes::{decode_vector, encode_vector};
+use serac_core::memory::Budget;
+use serac_core::write::Vectors;
 use serac_kernels::Mask;
 
 const ROWS: u64 = 3_000_000;
 const BATCH: u64 = 4096;
-
-fn blob(bitmap: &RoaringTreemap) -> Bytes {
-    let mut body = vec![0xD1, 0xD3, 0x39, 0x64];
-    bitmap.serialize_into(&mut body).unwrap();
-    [
-        &(body.len() as u32).to_be_bytes()[..],
-        &body,
-        &crc32fast::hash(&body).to_be_bytes(),
-    ]
-    .concat()
-    .into()
-}
 
 fn deletion_vectors(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("deletion vector");
@@ -40,9 +31,20 @@ fn deletion_vectors(criterion: &mut Criterion) {
     for percent in [1, 10, 50] {
         let mut random = fastrand::Rng::with_seed(percent);
         let bitmap: RoaringTreemap = (0..ROWS).filter(|_| random.u64(0..100) < percent).collect();
-        let blob = blob(&bitmap);
+        let blob = Bytes::from(encode_vector(&bitmap).unwrap());
+        let deleted: Vec<i64> = bitmap.iter().map(|position| position as i64).collect();
         let positions = decode_vector(blob.clone()).unwrap();
 
+        group.bench_function(BenchmarkId::new("collect and encode", percent), |bencher| {
+            let (budget, files) = (Budget::new(usize::MAX), vec![0; BATCH as usize]);
+            bencher.iter(|| {
+                let mut vectors = Vectors::new(&budget);
+                for part in deleted.chunks(files.len()) {
+                    vectors.add(&files[..part.len()], part).unwrap();
+                }
+                vectors.take(0).unwrap()
+            });
+        });
         group.bench_function(BenchmarkId::new("decode", percent), |bencher| {
             bencher.iter(|| decode_vector(blob.clone()).unwrap());
         });

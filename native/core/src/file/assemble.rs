@@ -97,11 +97,11 @@ fn validity(levels: &Levels, level: Level, len: usize) -> Result<Option<Mask>> {
 }
 
 /// Takes the values of `stored`, and those of `inherited` where it has nulls.
-pub fn fill_nulls(stored: Column, inherited: impl Iterator<Item = i64>) -> Result<Column> {
+pub fn fill_nulls(stored: Column, inherited: Vec<i64>) -> Result<Column> {
     let stored = [stored];
     let leaf = Leaf::at(&stored, &[0])?;
     let values = match (leaf.flat().as_deref(), &leaf.validity) {
-        (None, _) => inherited.take(leaf.len).collect(),
+        (None, _) => inherited,
         (Some(Flat::Int64(values)), None) => values.clone(),
         (Some(Flat::Int64(values)), Some(validity)) => {
             let pairs = values.iter().zip(inherited).enumerate();

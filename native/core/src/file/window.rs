@@ -10,7 +10,7 @@ use super::plan::Fill;
 use super::row_group::OpenRowGroup;
 use super::selection::{Conjunct, Deleted};
 use crate::Result;
-use crate::column::{Batch, Column, Flat, Values};
+use crate::column::{Batch, Column, Flat, Values, compressed};
 
 /// Some consecutive rows of a row group.
 pub struct Window<'a> {
@@ -130,16 +130,14 @@ impl<'a> Window<'a> {
             let stored = assemble(&plan.node, len, &mut leaves.collect::<Result<Vec<_>>>()?)?;
             self.columns[index] = match plan.fill {
                 Fill::Nothing | Fill::Deleted => stored,
-                Fill::Value(value) => fill_nulls(stored, std::iter::repeat(value))?,
+                Fill::Value(value) => fill_nulls(stored, vec![value; len])?,
                 Fill::PositionPlus(base) => {
                     let first = base
                         .wrapping_add_unsigned(self.group.group.positions(self.rows.clone()).start);
-                    fill_nulls(
-                        stored,
-                        self.selected
-                            .ones()
-                            .map(|row| first.wrapping_add(row as i64)),
-                    )?
+                    let all: Vec<i64> = (0..self.rows.len() as i64)
+                        .map(|row| first.wrapping_add(row))
+                        .collect();
+                    fill_nulls(stored, compressed(&all, &self.selected))?
                 }
             };
         }

@@ -141,9 +141,14 @@ final class Runner implements AutoCloseable {
   }
 
   private void requireWorkDoneBy(Engine engine, Workload workload) {
+    if (workload instanceof Write write && write.command() instanceof Conversion) {
+      // It runs outside any SQL plan, and checks its own result.
+      return;
+    }
     engine.requireRan(
         workload.name(), metrics.total("seracSplits"), metrics.total("seracStockSplits"));
     if (engine == Engine.SERAC
+        && workload instanceof Query
         && workload.table().hasDeleteFiles()
         && metrics.total("seracDeleteFilesRead") == 0) {
       throw new IllegalStateException(

@@ -42,7 +42,10 @@ final class Workloads {
         insert("insert", EMPTY),
         insert("insert-partitioned", PARTITIONED),
         compact("compact", DV),
-        compact("compact-small", SMALL));
+        compact("compact-small", SMALL),
+        Write.of("convert", EQUALITY, Output.NONE, new Conversion(compaction(EQUALITY))),
+        Write.of(
+            "q6-converted", EQUALITY, Output.NONE, new Conversion.ThenQuery(q6("q6", EQUALITY))));
   }
 
   static Workload named(String name, double scale) {
@@ -78,14 +81,14 @@ final class Workloads {
   }
 
   private static Write compact(String name, BenchTable table) {
-    return Write.of(
-        name,
-        table,
-        Output.DATA,
-        """
-        CALL bench.system.rewrite_data_files(table => 'bench.%s',
-          options => map('rewrite-all', 'true', 'target-file-size-bytes', '%d'))
-        """
-            .formatted(table, 160 << 20));
+    return Write.of(name, table, Output.DATA, compaction(table));
+  }
+
+  private static String compaction(BenchTable table) {
+    return """
+    CALL bench.system.rewrite_data_files(table => 'bench.%s',
+      options => map('rewrite-all', 'true', 'target-file-size-bytes', '%d'))
+    """
+        .formatted(table, 160 << 20);
   }
 }

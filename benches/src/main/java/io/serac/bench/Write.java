@@ -30,6 +30,8 @@ record Write(
   /** The kinds of file that a write adds. */
   enum Output {
     VECTORS("seracPositionsDeleted"),
+    /** No write node runs, and the table keeps its data files or gets stock's. */
+    NONE,
     DATA("seracRowsWritten"),
     BOTH("seracPositionsDeleted", "seracRowsWritten");
 
@@ -76,7 +78,8 @@ record Write(
   Checksum outcome(SparkSession spark) {
     Engine.STOCK.select(spark);
     spark.catalog().refreshTable(target.toString());
-    String columns = output == Output.VECTORS ? "l_orderkey, l_linenumber" : "*";
+    String columns =
+        output == Output.VECTORS || output == Output.NONE ? "l_orderkey, l_linenumber" : "*";
     return Checksum.of(spark.sql("SELECT " + columns + " FROM " + target));
   }
 }
