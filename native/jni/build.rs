@@ -1,5 +1,5 @@
-//! Keeps the library loaded once its class loader is collected: its threads and its allocator's
-//! thread-exit hooks may still run.
+//! Keeps the library loaded once its class loader is collected: its threads and its
+//! thread-local destructors may still run.
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {

@@ -23,9 +23,6 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use serac_core::column::{Column, Flat, Values};
 use serac_kernels::{Mask, Strings};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const ROWS: usize = 4096;
 const MASKS: usize = 64;
 

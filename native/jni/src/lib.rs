@@ -2,6 +2,8 @@
 //!
 //! Each export converts its arguments, calls one safe function inside [`guard`](guard::guard), and
 //! converts the result. The Java side is the package `io.serac.spark.internal.bridge`.
+//!
+//! The system's allocator is used: mimalloc 3 crashed in a JVM whose threads come and go.
 
 mod arrays;
 mod executor;
@@ -14,8 +16,3 @@ mod sink;
 mod storage;
 mod vectors;
 mod writer;
-
-/// A scan frees and allocates its buffers for every batch, which this allocator does without a
-/// system call.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

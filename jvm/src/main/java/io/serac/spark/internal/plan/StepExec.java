@@ -55,6 +55,12 @@ abstract class StepExec extends ScalaBridges.Physical {
     return other instanceof StepExec;
   }
 
+  /** Spark would look for a constructor of the members, which leave the step out. */
+  @Override
+  public SparkPlan makeCopy(Object[] members) {
+    return withChild((SparkPlan) members[0]);
+  }
+
   @Override
   public SparkPlan clone() {
     return withChild(child.clone());

@@ -42,6 +42,12 @@ final class StepNode extends ScalaBridges.Logical {
     return Plans.list(List.of(child));
   }
 
+  /** Spark would look for a constructor of the members, which leave the step out. */
+  @Override
+  public LogicalPlan makeCopy(Object[] members) {
+    return withChild((LogicalPlan) members[0]);
+  }
+
   @Override
   public LogicalPlan clone() {
     return withChild(child.clone());

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
@@ -20,12 +21,18 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.Function;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One task of a conversion: it writes a vector for each of its data files that has a new delete.
  */
-record ResolveKeys(Broadcast<Table> table, String jobId, Settings settings, boolean dryRun)
+record ResolveKeys(
+    Broadcast<Table> table,
+    String jobId,
+    Settings settings,
+    boolean dryRun,
+    CollectionAccumulator<String> puffinFiles)
     implements Function<List<FileScanTask>, List<ResolveKeys.Outcome>> {
 
   /**
@@ -75,6 +82,14 @@ record ResolveKeys(Broadcast<Table> table, String jobId, Settings settings, bool
                 positionDeletes(file),
                 written.vector(),
                 written.newPositions()));
+      }
+      if (!dryRun) {
+        // An accumulator reaches the driver even if another task fails the job.
+        outcomes.stream()
+            .map(Outcome::vector)
+            .filter(Objects::nonNull)
+            .findAny()
+            .ifPresent(vector -> puffinFiles.add(vector.location()));
       }
       return outcomes;
     } catch (IOException | RuntimeException e) {

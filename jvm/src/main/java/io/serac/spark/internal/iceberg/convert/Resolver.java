@@ -6,7 +6,6 @@ import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,6 +18,7 @@ import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.CollectionAccumulator;
 
 /** Runs the Spark jobs of a conversion, and keeps their outcomes for as long as they hold. */
 final class Resolver {
@@ -30,7 +30,7 @@ final class Resolver {
   private final SparkSession spark;
   private final Table table;
   private final boolean dryRun;
-  private final Set<String> puffinFiles = new HashSet<>();
+  private final CollectionAccumulator<String> puffinFiles;
   private final Map<String, Outcome> outcomes = new HashMap<>();
   private long scannedFiles;
 
@@ -38,6 +38,7 @@ final class Resolver {
     this.spark = spark;
     this.table = table;
     this.dryRun = dryRun;
+    this.puffinFiles = spark.sparkContext().collectionAccumulator();
   }
 
   /**
@@ -72,17 +73,13 @@ final class Resolver {
 
     Broadcast<Table> shared = context.broadcast(SerializableTableWithSize.copyOf(table));
     ResolveKeys job =
-        new ResolveKeys(shared, UUID.randomUUID().toString(), Settings.of(spark), dryRun);
+        new ResolveKeys(
+            shared, UUID.randomUUID().toString(), Settings.of(spark), dryRun, puffinFiles);
     List<Outcome> found =
         context.parallelize(tasks, tasks.size()).map(job).collect().stream()
             .flatMap(List::stream)
             .toList();
-    for (Outcome outcome : found) {
-      outcomes.put(outcome.dataFile(), outcome);
-      if (outcome.vector() != null && !dryRun) {
-        puffinFiles.add(outcome.vector().location());
-      }
-    }
+    found.forEach(outcome -> outcomes.put(outcome.dataFile(), outcome));
     scannedFiles += files.size();
     return found;
   }
@@ -96,7 +93,7 @@ final class Resolver {
   }
 
   void deleteFilesExcept(Set<String> kept) {
-    puffinFiles.stream()
+    puffinFiles.value().stream()
         .filter(file -> !kept.contains(file))
         .forEach(file -> FileIoSink.delete(table.io(), file));
   }
