@@ -1,13 +1,14 @@
 # GRADLE_FLAGS reaches every Gradle run, as in `make test GRADLE_FLAGS=-PicebergVersion=1.11.0`.
 GRADLE = scripts/gradle --no-daemon --console=plain $(GRADLE_FLAGS)
 
-# docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS and JVM_FLAGS.
+# docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS, JVM_FLAGS and CASES.
 SPARK = 4.1
+CASES = tasks rows row-groups columns partitions strings
 LINE = Spark$(subst .,,$(SPARK))
 RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'
 OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
 
-.PHONY: jars demo test lint lint-rust format bench bench-kernels bench-reader bench-statements clean
+.PHONY: jars demo test lint lint-rust format bench bench-kernels bench-reader bench-statements bench-memory clean
 .NOTPARALLEL:
 
 jars:
@@ -42,6 +43,9 @@ bench-reader:
 
 bench-statements:
 	$(RUN) bench$(LINE) --args=' $(OPTIONS)'
+
+bench-memory:
+	for case in $(CASES); do $(RUN) memory$(LINE) --args="$$case" || exit; done
 
 clean:
 	cargo clean

@@ -12,6 +12,7 @@
 //! | `encode` | one column chunk: values to pages |
 //! | `filter` | predicates on values and on their bounds |
 //! | `decode` | one column chunk: pages to values |
+//! | `limits` | sizes and depths that no real file has |
 //! | [`rows`] | batches to Spark's rows |
 //! | [`io`] | ranged reads, and streams to write to |
 //! | [`mod@column`], [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
@@ -27,6 +28,7 @@ mod error;
 mod file;
 mod filter;
 pub mod io;
+mod limits;
 pub mod memory;
 pub mod metrics;
 pub mod positions;

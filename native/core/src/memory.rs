@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::error::{Error, unsupported};
+
 /// Who holds memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
@@ -19,6 +21,7 @@ pub struct Budget {
     total: AtomicUsize,
     held: [AtomicUsize; 2],
     tasks: AtomicUsize,
+    peak: AtomicUsize,
 }
 
 impl Budget {
@@ -29,6 +32,7 @@ impl Budget {
             total: 0.into(),
             held: Default::default(),
             tasks: 0.into(),
+            peak: 0.into(),
         })
     }
 
@@ -45,6 +49,15 @@ impl Budget {
     /// The bytes that one kind of holder has reserved.
     pub fn held(&self, holder: Holder) -> usize {
         self.held[holder as usize].load(Relaxed)
+    }
+
+    /// The most that has been reserved at once.
+    pub fn peak(&self) -> usize {
+        self.peak.load(Relaxed)
+    }
+
+    fn note_peak(&self) {
+        self.peak.fetch_max(self.total.load(Relaxed), Relaxed);
     }
 
     /// The bytes that nobody has reserved.
@@ -65,6 +78,13 @@ impl Budget {
     /// What one task may take now for buffers that only make it faster.
     pub fn fair_share(&self) -> usize {
         self.share().min(self.free())
+    }
+
+    pub(crate) fn refusal(&self, work: &str, needed: usize) -> Error {
+        let (free, limit) = (self.free(), self.limit());
+        unsupported!(
+            "{work} takes {needed} bytes, and {free} of spark.serac.memory.max ({limit}) are free"
+        )
     }
 
     /// An empty reservation.
@@ -108,6 +128,7 @@ impl Reservation {
         if granted {
             budget.held[self.holder as usize].fetch_add(more, Relaxed);
             self.bytes = bytes;
+            budget.note_peak();
         }
         granted
     }
@@ -119,6 +140,7 @@ impl Reservation {
         self.budget.total.fetch_add(change, Relaxed);
         self.budget.held[self.holder as usize].fetch_add(change, Relaxed);
         self.bytes = bytes;
+        self.budget.note_peak();
     }
 }
 

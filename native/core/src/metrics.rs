@@ -1,6 +1,8 @@
 //! Counters that the engine shows for a scan.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 /// One count.
 #[derive(Debug, Default)]
@@ -24,8 +26,8 @@ impl Counter {
 /// What one task has done.
 #[derive(Debug, Default)]
 pub struct Metrics {
-    /// Rows found deleted.
-    pub rows_deleted: Counter,
+    /// Rows found deleted, by each [`DeleteKind`] in order. A row counts for the first that has it.
+    pub rows_deleted: [Counter; 3],
     /// Bytes fetched from data files.
     pub bytes_read: Counter,
     /// Data pages decompressed.
@@ -40,4 +42,39 @@ pub struct Metrics {
     pub delete_files_read: Counter,
     /// The most memory that one of the task's readers held.
     pub peak_memory: Counter,
+    /// Nanoseconds that the task's own thread waited for storage.
+    pub io_wait: Counter,
+}
+
+/// What deletes a row.
+#[derive(Clone, Copy, Debug)]
+pub enum DeleteKind {
+    /// A deletion vector.
+    Vector,
+    /// A position delete file.
+    PositionFile,
+    /// An equality delete file.
+    Equality,
+}
+
+thread_local! {
+    static IS_WAITING: Cell<bool> = const { Cell::new(false) };
+}
+
+impl Metrics {
+    pub(crate) fn add_deleted(&self, kind: DeleteKind, rows: usize) {
+        self.rows_deleted[kind as usize].add(rows);
+    }
+
+    /// Times `wait`, unless this thread works ahead of the task or is being timed already.
+    pub(crate) fn waiting<T>(&self, wait: impl FnOnce() -> T) -> T {
+        if rayon::current_thread_index().is_some() || IS_WAITING.replace(true) {
+            return wait();
+        }
+        let start = Instant::now();
+        let outcome = wait();
+        IS_WAITING.set(false);
+        self.io_wait.add(start.elapsed().as_nanos() as usize);
+        outcome
+    }
 }

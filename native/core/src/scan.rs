@@ -1,15 +1,16 @@
 //! One task's scan: the engine describes the columns once, and then each split in turn.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use crate::column::Batch;
-use crate::deletes::{DataFile, DeleteCache, Deletes, Held, Loader};
-use crate::error::{in_file, unsupported};
-use crate::file::{FileReader, Generated, Projection, ReadOptions};
+use crate::deletes::{DataFile, DeleteCache, Deletes, Held, KeyColumns, Loader};
+use crate::error::in_file;
+use crate::file::{FileReader, Generated, Projection, ReadOptions, SparkRules};
 use crate::filter::{Bounds, Filter, Key, Predicate};
-use crate::io::FileRef;
+use crate::io::{Ahead, FileRef};
 use crate::metrics::Metrics;
 use crate::request::parse;
 use crate::schema::{Field, FieldId, MappedField};
@@ -22,6 +23,8 @@ struct ScanRequest {
     fields: Vec<Field>,
     #[serde(default)]
     name_mapping: Option<Vec<MappedField>>,
+    #[serde(default)]
+    spark_rules: Option<SparkRules>,
     batch_rows: usize,
 }
 
@@ -38,102 +41,197 @@ struct SplitRequest {
     deletes: Deletes,
 }
 
+/// Splits are opened ahead only if a task's share of memory is this many times what one takes.
+const SHARES_PER_SPLIT_AHEAD: usize = 32;
+/// The most of a file's end that opening it keeps.
+const FOOTER_BYTES: usize = 256 << 10;
+
 /// Reads splits into batches.
 pub struct Scan {
-    context: Context,
-    cache: Arc<DeleteCache>,
-    request: ScanRequest,
-    split: Option<(FileReader, Held)>,
+    opener: Arc<Opener>,
+    split: Option<OpenSplit>,
+    /// The requests of the splits that come next, and their head starts.
+    expected: VecDeque<(Vec<u8>, Ahead<Option<OpenSplit>>)>,
+    is_remote: bool,
 }
 
 impl Scan {
     /// Starts the scan that `request` describes.
     pub fn new(context: Context, cache: Arc<DeleteCache>, request: &[u8]) -> Result<Self> {
         Ok(Self {
-            context,
-            cache,
-            request: parse(request)?,
+            opener: Arc::new(Opener {
+                context,
+                cache,
+                request: parse(request)?,
+            }),
             split: None,
+            expected: VecDeque::new(),
+            is_remote: false,
         })
     }
 
     /// The columns of each batch.
     pub fn fields(&self) -> &[Field] {
-        &self.request.fields
+        &self.opener.request.fields
     }
 
     /// What the scan has done so far.
     pub fn metrics(&self) -> &Metrics {
-        &self.context.metrics
+        &self.opener.context.metrics
     }
 
     /// Leaves the current split for the one that `request` describes. This is the only call that
     /// may find a file unsupported.
     pub fn open_split(&mut self, request: &[u8]) -> Result<()> {
         self.split = None;
-        let split: SplitRequest = parse(request)?;
-        self.split = in_file(&split.file.path, || self.open(&split))?;
+        let mut head_start = None;
+        if self
+            .expected
+            .front()
+            .is_some_and(|(next, _)| next == request)
+        {
+            let ahead = self.expected.pop_front();
+            head_start = self.metrics().waiting(|| ahead?.1.take());
+        }
+        let Some(mut split) = head_start.map_or_else(|| self.opener.open(request), Ok)? else {
+            return Ok(());
+        };
+        self.is_remote = !split.reader.is_local();
+        if split.reader.may_have_rows() {
+            self.opener.prepare(&mut split)?;
+            self.split = Some(split);
+        }
         Ok(())
+    }
+
+    /// Whether it would pay to [`expect`](Self::expect) the next splits.
+    pub fn looks_ahead(&self) -> bool {
+        self.is_remote
+    }
+
+    /// Tells of a split that will be opened after those already expected.
+    pub fn expect(&mut self, request: Vec<u8>) {
+        let (opener, own, ahead) = (Arc::clone(&self.opener), request.clone(), Ahead::default());
+        if opener.has_room_ahead(FOOTER_BYTES) {
+            ahead.start(move || opener.open_ahead(&own));
+        }
+        self.expected.push_back((request, ahead));
     }
 
     /// The split's next rows, in the columns asked for.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
-        let Some((reader, _)) = &mut self.split else {
+        let Some(split) = &mut self.split else {
             return Ok(None);
         };
-        let Some(mut batch) = reader.next_batch()? else {
+        let Some(mut batch) = split.reader.next_batch()? else {
             self.split = None;
             return Ok(None);
         };
-        batch.columns.truncate(self.request.fields.len());
+        batch.columns.truncate(self.fields().len());
         Ok(Some(batch))
     }
+}
 
-    fn open(&self, split: &SplitRequest) -> Result<Option<(FileReader, Held)>> {
-        let mut fields = self.request.fields.clone();
-        let keys = split.deletes.add_keys(&mut fields)?;
-        let name_mapping = self.request.name_mapping.as_deref();
-        let projection = Projection {
-            fields: &fields,
-            generated: &split.generated,
-            name_mapping,
-        };
-        let filter = Filter::bind(&split.filter, &fields)?;
-        if !may_match_unopened(&filter, projection)? {
-            self.context.metrics.files_skipped.add(1);
-            return Ok(None);
+/// A split whose footer is read.
+struct OpenSplit {
+    request: SplitRequest,
+    /// The scan's, and then the keys of equality deletes that are not among them.
+    fields: Vec<Field>,
+    keys: Vec<KeyColumns>,
+    reader: FileReader,
+    /// Set once its memory is reserved and its deletes are loaded.
+    deletes: Option<Held>,
+}
+
+/// Opens splits, on any thread.
+struct Opener {
+    context: Context,
+    cache: Arc<DeleteCache>,
+    request: ScanRequest,
+}
+
+impl Opener {
+    /// `None` if the table's metadata rules the split out.
+    fn open(&self, request: &[u8]) -> Result<Option<OpenSplit>> {
+        let request: SplitRequest = parse(request)?;
+        in_file(&request.file.path.clone(), || {
+            let mut fields = self.request.fields.clone();
+            let keys = request.deletes.add_keys(&mut fields)?;
+            let data = self.data_file(&request, &fields);
+            let filter = Filter::bind(&request.filter, &fields)?;
+            if !may_match_unopened(&filter, data.projection)? {
+                self.context.metrics.files_skipped.add(1);
+                return Ok(None);
+            }
+            let options = ReadOptions {
+                split: data.split,
+                filter,
+                batch_rows: self.request.batch_rows,
+            };
+            let reader = FileReader::open(&self.context, data.file, data.projection, options)?;
+            Ok(Some(OpenSplit {
+                request,
+                fields,
+                keys,
+                reader,
+                deletes: None,
+            }))
+        })
+    }
+
+    /// Goes on to request a small split's bytes too. Equality deletes wait, since they may be large.
+    fn open_ahead(&self, request: &[u8]) -> Result<Option<OpenSplit>> {
+        let mut opened = self.open(request)?;
+        if let Some(split) = &mut opened
+            && split.reader.may_have_rows()
+            && !split.request.deletes.has_keys()
+            && self.has_room_ahead(split.reader.working_memory())
+        {
+            self.prepare(split)?;
+            split.reader.start()?;
         }
+        Ok(opened)
+    }
 
-        let data = DataFile {
+    fn has_room_ahead(&self, bytes: usize) -> bool {
+        bytes <= self.context.budget.fair_share() / SHARES_PER_SPLIT_AHEAD
+    }
+
+    fn prepare(&self, split: &mut OpenSplit) -> Result<()> {
+        if split.deletes.is_some() {
+            return Ok(());
+        }
+        in_file(&split.request.file.path, || {
+            self.reserve(&mut split.reader)?;
+            let data = self.data_file(&split.request, &split.fields);
+            let loader = Loader::new(&self.context, &self.cache, &self.request.id);
+            let (deleted, held) = loader.load(&split.request.deletes, &split.keys, &data)?;
+            split.reader.set_deleted(deleted);
+            split.deletes = Some(held);
+            Ok(())
+        })
+    }
+
+    fn data_file<'a>(&'a self, split: &'a SplitRequest, fields: &'a [Field]) -> DataFile<'a> {
+        DataFile {
             file: &split.file,
             split: split.start..split.start.saturating_add(split.length),
-            projection,
-        };
-        let options = ReadOptions {
-            split: data.split.clone(),
-            filter,
-            batch_rows: self.request.batch_rows,
-        };
-        let mut reader = FileReader::open(&self.context, data.file, projection, options)?;
-        if !reader.may_have_rows() {
-            return Ok(None);
+            projection: Projection {
+                fields,
+                generated: &split.generated,
+                name_mapping: self.request.name_mapping.as_deref(),
+                spark_rules: self.request.spark_rules,
+            },
         }
-        self.reserve(&mut reader)?;
-        let loader = Loader::new(&self.context, &self.cache, &self.request.id);
-        let (deleted, held) = loader.load(&split.deletes, &keys, &data)?;
-        reader.set_deleted(deleted);
-        Ok(Some((reader, held)))
     }
 
     fn reserve(&self, reader: &mut FileReader) -> Result<()> {
-        let reserved = reader.try_reserve().or_else(|_| {
+        if reader.working_memory() > self.context.budget.free() {
             self.cache.evict_idle();
-            reader.try_reserve()
-        });
-        reserved.map_err(|needed| {
-            let (free, limit) = (self.context.budget.free(), self.context.budget.limit());
-            unsupported!("reading it takes {needed} bytes, and {free} of spark.serac.memory.max ({limit}) are free")
-        })
+        }
+        reader
+            .try_reserve()
+            .map_err(|needed| self.context.budget.refusal("reading it", needed))
     }
 }
 

@@ -24,6 +24,9 @@ pub struct Field {
     /// Its value in files that are older than the field.
     #[serde(default)]
     pub default: Option<Literal>,
+    /// Under Spark's rules, the id that files store it with. Without one it is found by name.
+    #[serde(default)]
+    pub stored_id: Option<FieldId>,
 }
 
 impl Field {
@@ -35,6 +38,7 @@ impl Field {
             required: false,
             kind,
             default: None,
+            stored_id: None,
         }
     }
 }

@@ -20,11 +20,11 @@ pub static CORES: LazyLock<Arc<Cores>> = LazyLock::new(Arc::default);
 pub static DELETE_CACHE: LazyLock<Arc<DeleteCache>> = LazyLock::new(Arc::default);
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_configure")]
-extern "system" fn configure(env: EnvUnowned, _: JClass, limit: jlong, tasks: jint) {
+extern "system" fn configure(env: EnvUnowned, _: JClass, limit: jlong, tasks: jint, cores: jint) {
     guard(env, |_| {
         BUDGET.set_limit(limit.try_into().unwrap_or(0));
         BUDGET.set_tasks(tasks.try_into().unwrap_or(1));
-        CORES.set_count(tasks.try_into().unwrap_or(1));
+        CORES.set_count(cores.try_into().unwrap_or(1));
         Ok(())
     })
 }
@@ -32,6 +32,11 @@ extern "system" fn configure(env: EnvUnowned, _: JClass, limit: jlong, tasks: ji
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_reservedBytes")]
 extern "system" fn reserved_bytes(env: EnvUnowned, _: JClass) -> jlong {
     guard(env, |_| Ok(BUDGET.held(Holder::Task) as jlong))
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_peakBytes")]
+extern "system" fn peak_bytes(env: EnvUnowned, _: JClass) -> jlong {
+    guard(env, |_| Ok(BUDGET.peak() as jlong))
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_cachedBytes")]

@@ -27,9 +27,11 @@ pub fn guard<'local, T: Default>(
 }
 
 /// Calls Java from any thread. An exception is caught, and travels on in the error.
+///
+/// A thread of ours is attached only for the call, since the JVM would wait for it at exit.
 pub fn call<T>(work: impl FnOnce(&mut Env) -> jni::errors::Result<T>) -> Result<T> {
     JavaVM::singleton()
-        .and_then(|vm| vm.attach_current_thread(work))
+        .and_then(|vm| vm.attach_current_thread_for_scope(work))
         .map_err(from_jni)
 }
 

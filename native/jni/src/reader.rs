@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_data::ffi::FFI_ArrowArray;
 use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
-use jni::sys::{jint, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use serac_core::column::Batch;
 use serac_core::rows::UnsafeRows;
 use serac_core::scan::Scan;
@@ -58,10 +58,29 @@ extern "system" fn create(
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeReader_openSplit")]
-extern "system" fn open_split(env: EnvUnowned, _: JClass, handle: jlong, request: JByteArray) {
+extern "system" fn open_split(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    request: JByteArray,
+) -> jboolean {
     guard(env, |env| {
         let request = env.convert_byte_array(&request).map_err(from_jni)?;
-        READERS.with(handle, |reader| reader.scan.open_split(&request))
+        READERS.with(handle, |reader| {
+            reader.scan.open_split(&request)?;
+            Ok(reader.scan.looks_ahead())
+        })
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeReader_expectSplit")]
+extern "system" fn expect_split(env: EnvUnowned, _: JClass, handle: jlong, request: JByteArray) {
+    guard(env, |env| {
+        let request = env.convert_byte_array(&request).map_err(from_jni)?;
+        READERS.with(handle, |reader| {
+            reader.scan.expect(request);
+            Ok(())
+        })
     })
 }
 
@@ -136,8 +155,11 @@ extern "system" fn counters(env: EnvUnowned, _: JClass, handle: jlong, counts: J
     guard(env, |env| {
         READERS.with(handle, |reader| {
             let metrics = reader.scan.metrics();
+            let [by_vectors, by_position_files, by_equality] = &metrics.rows_deleted;
             let counters = [
-                &metrics.rows_deleted,
+                by_vectors,
+                by_position_files,
+                by_equality,
                 &metrics.bytes_read,
                 &metrics.pages_read,
                 &metrics.pages_skipped,
@@ -145,6 +167,7 @@ extern "system" fn counters(env: EnvUnowned, _: JClass, handle: jlong, counts: J
                 &metrics.files_skipped,
                 &metrics.delete_files_read,
                 &metrics.peak_memory,
+                &metrics.io_wait,
             ];
             counts
                 .set_region(env, 0, &counters.map(|counter| counter.get() as jlong))

@@ -5,20 +5,32 @@ use jni::refs::Global;
 use jni::{Env, JValue, jni_sig, jni_str};
 use serac_core::Result;
 use serac_core::io::Sink;
+use serac_stores::Object;
 
+use crate::executor::BUDGET;
 use crate::guard::{call, from_jni};
+use crate::storage::store_object;
 
 /// The most that one call writes, since a Java buffer's length is an `int`.
 const MAX_WRITE: usize = 16 << 20;
 
 /// A Java `SinkFile`.
-pub struct JavaSink {
+struct JavaSink {
     object: Global<JObject<'static>>,
     path: String,
 }
 
+/// Writes to a Java `SinkFile`, or past it to the object that it names.
+pub fn open(env: &mut Env, sink: &JObject) -> Result<Box<dyn Sink>> {
+    let java = JavaSink::new(env, sink)?;
+    match store_object(env, sink).map_err(from_jni)? {
+        Some(object) => Object::parse(&object)?.create(java.path, &BUDGET),
+        None => Ok(Box::new(java)),
+    }
+}
+
 impl JavaSink {
-    pub fn new(env: &mut Env, sink: &JObject) -> Result<Self> {
+    fn new(env: &mut Env, sink: &JObject) -> Result<Self> {
         let mut read = || {
             let path = env
                 .call_method(

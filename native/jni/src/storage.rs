@@ -1,12 +1,13 @@
-//! Files that Java opens: through the table's own I/O, unless that would open a plain local file.
+//! Files that Java opens. Their bytes come through Java too, unless it names a way past itself.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use jni::objects::{JObject, JString};
+use jni::objects::{JByteArray, JObject, JString, JValue};
 use jni::refs::Global;
-use jni::{Env, JValue, jni_sig, jni_str};
+use jni::{Env, jni_sig, jni_str};
 use serac_core::Result;
 use serac_core::io::{FileRef, LocalFile, ReadAt, Storage};
+use serac_stores::Object;
 
 use crate::guard::{call, from_jni};
 
@@ -31,7 +32,7 @@ impl Storage for JavaStorage {
     }
 
     fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>> {
-        let (mut opened, local_path) = call(|env| {
+        let (mut opened, local_path, in_store) = call(|env| {
             let path = env.new_string(&file.path)?;
             let signature =
                 jni_sig!("(Ljava/lang/String;J)Lio/serac/spark/internal/bridge/SourceFile;");
@@ -42,7 +43,7 @@ impl Storage for JavaStorage {
             let opened = JavaFile {
                 object: env.new_global_ref(&object)?,
                 size: 0,
-                local: None,
+                direct: None,
                 bytes_read: 0.into(),
             };
             let path = env
@@ -59,11 +60,16 @@ impl Storage for JavaStorage {
                 (!path.is_null())
                     .then(|| path.try_to_string(env))
                     .transpose()?,
+                store_object(env, &object)?,
             ))
         })?;
-        opened.local = local_path.as_deref().map(LocalFile::open).transpose()?;
-        opened.size = match &opened.local {
-            Some(local) => local.size(),
+        opened.direct = match (local_path, in_store) {
+            (Some(path), _) => Some(Box::new(LocalFile::open(&path)?)),
+            (_, Some(object)) => Some(Object::parse(&object)?.open(file.size)?),
+            _ => None,
+        };
+        opened.size = match &opened.direct {
+            Some(direct) => direct.size(),
             None => call(|env| {
                 env.call_method(&opened.object, jni_str!("size"), jni_sig!("()J"), &[])?
                     .j()
@@ -73,12 +79,23 @@ impl Storage for JavaStorage {
     }
 }
 
+/// Asks a `SourceFile` or a `SinkFile` how to reach it in an object store.
+pub fn store_object(env: &mut Env, file: &JObject) -> jni::errors::Result<Option<Vec<u8>>> {
+    let json = env
+        .call_method(file, jni_str!("storeObject"), jni_sig!("()[B"), &[])?
+        .l()?;
+    let json = env.cast_local::<JByteArray>(json)?;
+    (!json.is_null())
+        .then(|| env.convert_byte_array(&json))
+        .transpose()
+}
+
 /// A Java `SourceFile`, closed on drop.
 struct JavaFile {
     object: Global<JObject<'static>>,
     size: u64,
-    local: Option<LocalFile>,
-    /// What was read from `local`, which Java did not see.
+    direct: Option<Box<dyn ReadAt>>,
+    /// What was read from `direct`, which Java did not see.
     bytes_read: AtomicU64,
 }
 
@@ -88,9 +105,9 @@ impl ReadAt for JavaFile {
     }
 
     fn read_at(&self, mut offset: u64, buffer: &mut [u8]) -> Result<()> {
-        if let Some(local) = &self.local {
+        if let Some(direct) = &self.direct {
             self.bytes_read.fetch_add(buffer.len() as u64, Relaxed);
-            return local.read_at(offset, buffer);
+            return direct.read_at(offset, buffer);
         }
         for part in buffer.chunks_mut(MAX_READ) {
             call(|env| {
@@ -111,7 +128,7 @@ impl ReadAt for JavaFile {
     }
 
     fn is_local(&self) -> bool {
-        self.local.is_some()
+        self.direct.as_ref().is_some_and(|direct| direct.is_local())
     }
 }
 

@@ -13,7 +13,7 @@ use crate::executor::{BUDGET, DELETE_CACHE};
 use crate::guard::{from_jni, guard};
 use crate::handles::Handles;
 use crate::reader::READERS;
-use crate::sink::JavaSink;
+use crate::sink;
 use crate::storage::JavaStorage;
 
 pub static VECTORS: Handles<Vectors> = Handles::new();
@@ -99,7 +99,7 @@ extern "system" fn write_puffin<'a>(
             Arc::new(JavaStorage::new(env, &storage)?),
             Arc::clone(&BUDGET),
         );
-        let sink = Box::new(JavaSink::new(env, &sink)?);
+        let sink = sink::open(env, &sink)?;
         let report = VECTORS.with(handle, |vectors| {
             vectors.write(&context, &DELETE_CACHE, &request, sink)
         })?;

@@ -10,12 +10,12 @@ use serac_core::write::DataFiles;
 use serac_core::{Fault, Result};
 
 use crate::arrays::copy;
-use crate::executor::{BUDGET, CORES};
+use crate::executor::{BUDGET, CORES, DELETE_CACHE};
 use crate::guard::{from_jni, guard};
 use crate::handles::Handles;
 use crate::import::import;
 use crate::reader::READERS;
-use crate::sink::JavaSink;
+use crate::sink;
 
 pub static WRITERS: Handles<Writer> = Handles::new();
 
@@ -42,6 +42,20 @@ extern "system" fn create(env: EnvUnowned, _: JClass, request: JByteArray) -> jl
             files: DataFiles::new(Arc::clone(&BUDGET), &CORES, &request)?,
             input: None,
         }))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_reserveMinimum")]
+extern "system" fn reserve_minimum(env: EnvUnowned, _: JClass, handle: jlong) {
+    guard(env, |_| {
+        WRITERS.with(handle, |writer| writer.files.reserve_minimum(&DELETE_CACHE))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_peakMemory")]
+extern "system" fn peak_memory(env: EnvUnowned, _: JClass, handle: jlong) -> jlong {
+    guard(env, |_| {
+        WRITERS.with(handle, |writer| Ok(writer.files.peak_memory() as jlong))
     })
 }
 
@@ -83,7 +97,7 @@ extern "system" fn share_batch(
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_openFile")]
 extern "system" fn open_file(env: EnvUnowned, _: JClass, handle: jlong, sink: JObject) -> jint {
     guard(env, |env| {
-        let sink = Box::new(JavaSink::new(env, &sink)?);
+        let sink = sink::open(env, &sink)?;
         WRITERS.with(handle, |writer| writer.files.open(sink))
     })
 }

@@ -10,17 +10,23 @@ use crate::column::Flat;
 use crate::error::{corrupt, ensure, internal, unsupported};
 use crate::schema::{MAX_LONG_DIGITS, Primitive};
 
+const MICROS_PER_DAY: i64 = 86_400_000_000;
+
 /// How to read one Parquet column as one type.
 #[derive(Clone, Copy, Debug)]
 pub struct Conversion {
     pub(super) layout: Layout,
     step: Step,
+    /// The zeros that a decimal gains, where its scale was widened.
+    added_digits: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Step {
     None,
     IntToLong,
+    IntToDouble,
+    DaysToMicros,
     IntegerToWideDecimal,
     FloatToDouble,
     MillisToMicros,
@@ -42,8 +48,9 @@ impl Conversion {
             let name = column.path().string();
             unsupported!("column {name} is stored as {physical} ({converted}), not as {target:?}")
         };
+        let added_digits = added_digits(column, target);
         let step = match (target, physical) {
-            (Decimal { precision, scale }, _) if is_decimal && column.type_scale() == scale => {
+            (Decimal { precision, .. }, _) if added_digits.is_some() => {
                 match (physical, precision <= MAX_LONG_DIGITS) {
                     (INT32, true) => Step::IntToLong,
                     (INT64, true) => Step::None,
@@ -60,6 +67,10 @@ impl Conversion {
             (Long, INT64) if matches!(unit, None | Some(TimeUnit::NANOS)) => Step::None,
             (Long, INT32) if converted != ConvertedType::DATE => Step::IntToLong,
             (Double, FLOAT) => Step::FloatToDouble,
+            (Double, INT32) if is_plain_integer(column) => Step::IntToDouble,
+            (Timestamp { utc: false }, INT32) if converted == ConvertedType::DATE => {
+                Step::DaysToMicros
+            }
             (Timestamp { .. }, INT64) if matches!(unit, None | Some(TimeUnit::MICROS)) => {
                 Step::None
             }
@@ -75,7 +86,11 @@ impl Conversion {
             (Layout::Fixed(16), Step::BigEndianToWideDecimal) => Layout::Integer(16),
             (layout, _) => layout,
         };
-        Ok(Self { layout, step })
+        Ok(Self {
+            layout,
+            step,
+            added_digits: added_digits.unwrap_or(0),
+        })
     }
 
     /// Leaves the values as they are stored.
@@ -83,6 +98,7 @@ impl Conversion {
         Self {
             layout: Layout::of(column),
             step: Step::None,
+            added_digits: 0,
         }
     }
 
@@ -96,13 +112,38 @@ impl Conversion {
             (_, Some(width)) => (Layout::Integer(width), Step::None),
             (_, None) => (Layout::Prefixed, Step::None),
         };
-        Self { layout, step }
+        Self {
+            layout,
+            step,
+            added_digits: 0,
+        }
     }
 
     pub(super) fn apply(self, stored: Flat) -> Result<Flat> {
+        let mut values = self.apply_step(stored)?;
+        match (&mut values, u32::from(self.added_digits)) {
+            (_, 0) => {}
+            (Flat::Int64(v), digits) => v
+                .iter_mut()
+                .for_each(|n| *n = n.saturating_mul(10i64.pow(digits))),
+            (Flat::Int128(v), digits) => v
+                .iter_mut()
+                .for_each(|n| *n = n.saturating_mul(10i128.pow(digits))),
+            _ => return Err(internal!("a decimal of another layout")),
+        }
+        Ok(values)
+    }
+
+    fn apply_step(self, stored: Flat) -> Result<Flat> {
         Ok(match (self.step, stored) {
             (Step::None, stored) => stored,
             (Step::IntToLong, Flat::Int32(v)) => Flat::Int64(map(&v, i64::from)),
+            (Step::IntToDouble, Flat::Int32(v)) => {
+                Flat::Int64(map(&v, |int| f64::from(int).to_bits() as i64))
+            }
+            (Step::DaysToMicros, Flat::Int32(v)) => Flat::Int64(map(&v, |days| {
+                i64::from(days).saturating_mul(MICROS_PER_DAY)
+            })),
             (Step::IntegerToWideDecimal, Flat::Int32(v)) => Flat::Int128(map(&v, i128::from)),
             (Step::IntegerToWideDecimal, Flat::Int64(v)) => Flat::Int128(map(&v, i128::from)),
             (Step::FloatToDouble, Flat::Int32(v)) => Flat::Int64(map(&v, |bits| {
@@ -157,12 +198,14 @@ impl Conversion {
     /// several.
     pub fn stored_form(self, values: &Flat) -> Option<Vec<u8>> {
         let number = match (self.step, values) {
+            _ if self.added_digits > 0 => return None,
             (Step::None, Flat::Bytes(strings)) => return Some(strings.get(0).to_vec()),
             (Step::UuidToText, Flat::Bytes(strings)) => {
                 let digits = strings.get(0).iter().filter(|&&c| c != b'-').copied();
                 return hex::decode(digits.collect::<Vec<_>>()).ok();
             }
-            (Step::Int96ToMicros, _) | (_, Flat::Bits(_) | Flat::Bytes(_)) => return None,
+            (Step::Int96ToMicros | Step::IntToDouble | Step::DaysToMicros, _)
+            | (_, Flat::Bits(_) | Flat::Bytes(_)) => return None,
             (Step::FloatToDouble, Flat::Int64(v)) => {
                 (f64::from_bits(v[0] as u64) as f32).to_bits().into()
             }
@@ -179,6 +222,35 @@ impl Conversion {
             _ => None,
         }
     }
+}
+
+/// How much greater the scale of `target` is than the column's, if it is a decimal that the column
+/// may be read as.
+fn added_digits(column: &ColumnDescriptor, target: Primitive) -> Option<u8> {
+    let Primitive::Decimal { precision, scale } = target else {
+        return None;
+    };
+    let (stored_precision, stored_scale) = match column.physical_type() {
+        _ if column.converted_type() == ConvertedType::DECIMAL => {
+            (column.type_precision(), column.type_scale())
+        }
+        Physical::INT32 if is_plain_integer(column) => (10, 0),
+        Physical::INT64 if is_plain_integer(column) => (20, 0),
+        _ => return None,
+    };
+    let added = u8::try_from(scale.checked_sub(stored_scale)?).ok()?;
+    let is_same_scale = added == 0 && column.converted_type() == ConvertedType::DECIMAL;
+    let fits = stored_precision.saturating_add(added.into()) <= precision.into();
+    (is_same_scale || fits).then_some(added)
+}
+
+fn is_plain_integer(column: &ColumnDescriptor) -> bool {
+    use ConvertedType::*;
+    time_unit(column).is_none()
+        && matches!(
+            column.converted_type(),
+            NONE | INT_8 | INT_16 | INT_32 | INT_64
+        )
 }
 
 fn time_unit(column: &ColumnDescriptor) -> Option<TimeUnit> {
@@ -198,7 +270,7 @@ fn map<T: Copy, U>(values: &[T], convert: impl Fn(T) -> U) -> Vec<U> {
 /// Goes straight to microseconds, since nanoseconds overflow outside the years 1677 to 2262.
 fn int96_micros(stored: &[u8]) -> i64 {
     const JULIAN_DAY_OF_EPOCH: i64 = 2_440_588;
-    const MICROS_PER_DAY: i64 = 86_400_000_000;
+
     let nanos_of_day = stored
         .first_chunk()
         .map_or(0, |&bytes| i64::from_le_bytes(bytes));

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use serac_kernels::unpack;
 
 use crate::Result;
 use crate::error::{corrupt, ensure};
+use crate::limits::varint;
 
 /// A cursor over hybrid-encoded integers.
 #[derive(Clone)]
@@ -107,7 +108,7 @@ impl Hybrid {
 
     fn read_header(&mut self) -> Option<()> {
         let mut rest = &self.data[self.next_header..];
-        let header = varint(&mut rest)? as usize;
+        let header = u32::try_from(varint(&mut rest)?).ok()? as usize;
         let (count, start) = (header >> 1, self.data.len() - rest.len());
         if header & 1 == 1 {
             // Some writers leave out the padding of the last group.
@@ -126,48 +127,5 @@ impl Hybrid {
             self.next_header = start + bytes;
         }
         Some(())
-    }
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u32> {
-    let mut value = 0;
-    for shift in (0..32).step_by(7) {
-        let byte = bytes.try_get_u8().ok()?;
-        value |= u32::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Three fives, then 0 to 7 packed in three bits each.
-    const RUNS: &[u8] = &[3 << 1, 5, 1 << 1 | 1, 0b1000_1000, 0b1100_0110, 0b1111_1010];
-
-    #[test]
-    fn reads_and_skips_across_runs() -> Result<()> {
-        let mut values = Hybrid::new(RUNS.into(), 3)?;
-        let mut out = Vec::new();
-        assert!(!values.skip_repeats(5, 4)?);
-        assert!(values.skip_repeats(5, 1)?);
-        values.read(4, &mut out)?;
-        values.skip(3)?;
-        values.read(3, &mut out)?;
-        assert_eq!(out, [5, 5, 0, 1, 5, 6, 7]);
-        Ok(())
-    }
-
-    #[test]
-    fn invents_no_value_past_a_cut_run() -> Result<()> {
-        let mut values = Hybrid::new(RUNS[..5].into(), 3)?;
-        let mut out = Vec::new();
-        values.read(8, &mut out)?;
-        assert_eq!(out, [5, 5, 5, 0, 1, 2, 3, 4]);
-        assert!(values.read(1, &mut out).is_err());
-        Ok(())
     }
 }

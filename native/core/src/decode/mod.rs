@@ -11,6 +11,7 @@ mod output;
 mod page;
 mod pages;
 mod plain;
+mod source;
 mod transcode;
 
 pub use chunk::ChunkDecoder;

@@ -12,17 +12,19 @@ use parquet::schema::types::ColumnDescPtr;
 use super::Conversion;
 use super::page::DataPage;
 use super::plain::Plain;
+use super::source::Source;
 use crate::Result;
 use crate::column::Flat;
 use crate::error::{corrupt, ensure};
 use crate::io::Segments;
+use crate::limits;
 use crate::metrics::Metrics;
 
 /// Where a chunk's data pages are and which row each begins with, if the file says so.
 pub type PageLayout = Option<Vec<PageLocation>>;
 
 pub struct Pages {
-    reader: SerializedPageReader<Segments>,
+    reader: SerializedPageReader<Source>,
     segments: Segments,
     pub(super) column: ColumnDescPtr,
     pub(super) conversion: Conversion,
@@ -30,6 +32,8 @@ pub struct Pages {
     /// With a layout: the data pages not yet read. Without one: those skipped so far.
     unread: usize,
     has_layout: bool,
+    /// The chunk's values, nulls and empty lists, which no one page can have more of.
+    max_entries: i64,
     metrics: Arc<Metrics>,
 }
 
@@ -42,10 +46,16 @@ impl Pages {
         conversion: Conversion,
         metrics: Arc<Metrics>,
     ) -> Result<Self> {
+        let source = Source {
+            segments: segments.clone(),
+            has_layout: layout.is_some(),
+            max_page_bytes: limits::page_bytes(chunk.uncompressed_size()),
+        };
         Ok(Self {
+            max_entries: chunk.num_values(),
             unread: layout.as_ref().map_or(0, Vec::len),
             has_layout: layout.is_some(),
-            reader: SerializedPageReader::new(Arc::new(segments.clone()), chunk, rows, layout)?,
+            reader: SerializedPageReader::new(Arc::new(source), chunk, rows, layout)?,
             segments,
             column: chunk.column_descr_ptr(),
             conversion,
@@ -131,6 +141,11 @@ impl Pages {
         let page = reader.get_next_page().map_err(|e| segments.explain(e))?;
         let page =
             page.ok_or_else(|| corrupt!("column {} ends before its last row", column.path()))?;
+        let (entries, most) = (i64::from(page.num_values()), self.max_entries);
+        ensure!(
+            entries <= most,
+            "a page has {entries} values, and its chunk {most}"
+        );
         let page = DataPage::new(&page, column, conversion.layout, || match dictionary {
             Some(dictionary) => Ok(Arc::clone(dictionary)),
             None => {

@@ -13,6 +13,7 @@ use serac_kernels::Mask;
 
 use crate::Result;
 use crate::error::ensure;
+use crate::limits;
 
 /// Decodes `count` values with the `parquet` crate, and returns them in the plain encoding.
 pub fn to_plain(
@@ -21,6 +22,12 @@ pub fn to_plain(
     data: Bytes,
     count: u32,
 ) -> Result<Bytes> {
+    let streams = match encoding {
+        Encoding::DELTA_LENGTH_BYTE_ARRAY => 1,
+        Encoding::DELTA_BYTE_ARRAY => 2,
+        _ => 0,
+    };
+    limits::check_delta_lengths(&data, streams, count.into())?;
     let required = Type::primitive_type_builder(column.name(), column.physical_type())
         .with_repetition(Repetition::REQUIRED)
         .with_length(column.type_length())

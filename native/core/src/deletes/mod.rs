@@ -1,6 +1,7 @@
 //! Loads a data file's deletes, of every kind, as positions and key probes.
 
 mod cache;
+mod delta;
 mod equality;
 mod position_file;
 mod vector;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use cache::DeleteCache;
+use delta::DeltaVector;
 use equality::EqualityDeletes;
 pub(crate) use equality::KeyColumns;
 use serde::Deserialize;
@@ -19,6 +21,7 @@ pub use vector::{decode_vector, encode_vector};
 use crate::file::{Deleted, Projection};
 use crate::io::FileRef;
 use crate::memory::{Holder, Reservation};
+use crate::metrics::DeleteKind;
 use crate::positions::Positions;
 use crate::schema::Field;
 use crate::{Context, Result};
@@ -30,9 +33,14 @@ pub(crate) struct Deletes {
     vectors: Vec<VectorRef>,
     position_files: Vec<DeleteFile>,
     equality: Vec<EqualityDeletes>,
+    delta: Option<DeltaVector>,
 }
 
 impl Deletes {
+    pub fn has_keys(&self) -> bool {
+        !self.equality.is_empty()
+    }
+
     /// Adds to `fields` the key columns that they lack, and tells where each key is.
     pub fn add_keys(&self, fields: &mut Vec<Field>) -> Result<Vec<KeyColumns>> {
         self.equality
@@ -99,13 +107,19 @@ impl<'a> Loader<'a> {
     }
 
     /// What the deletion vectors and position delete files delete from the file at `data_path`.
-    pub fn positions(&mut self, deletes: &Deletes, data_path: &str) -> Result<Vec<Arc<Positions>>> {
+    pub fn positions(
+        &mut self,
+        deletes: &Deletes,
+        data_path: &str,
+    ) -> Result<Vec<(DeleteKind, Arc<Positions>)>> {
         let mut sets = Vec::new();
         for vector in &deletes.vectors {
-            sets.push(self.held.own(vector.read(&self.uncounted)?));
+            let positions = vector.read(&self.uncounted, &[vector::PORTABLE])?;
+            sets.push((DeleteKind::Vector, self.held.own(positions)));
         }
         for file in &deletes.position_files {
-            sets.extend(self.position_file(file, data_path)?);
+            let positions = self.position_file(file, data_path)?;
+            sets.extend(positions.map(|positions| (DeleteKind::PositionFile, positions)));
         }
         Ok(sets)
     }
@@ -119,14 +133,23 @@ impl<'a> Loader<'a> {
     ) -> Result<(Deleted, Held)> {
         let mut deleted = Deleted {
             positions: self.positions(deletes, &data.file.path)?,
-            probes: Vec::new(),
+            ..Deleted::default()
         };
+        if let Some(vector) = &deletes.delta {
+            let positions = self.held.own(vector.read(&self.uncounted)?);
+            match vector.keeps_its_rows {
+                true => deleted.all_but = Some(positions),
+                false => deleted.positions.push((DeleteKind::Vector, positions)),
+            }
+        }
         for (equality, key) in deletes.equality.iter().zip(keys) {
             match self.shared_probe(equality, key)? {
                 Some(probe) => deleted.probes.push(probe),
                 None => {
                     let matched = self.resolve_in_passes(equality, data)?;
-                    deleted.positions.push(self.held.own(matched));
+                    deleted
+                        .positions
+                        .push((DeleteKind::Equality, self.held.own(matched)));
                 }
             }
         }

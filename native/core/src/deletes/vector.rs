@@ -4,16 +4,40 @@ use bytes::{Buf, Bytes};
 use roaring::RoaringTreemap;
 use serde::Deserialize;
 
-use crate::error::{ensure, in_file, internal, invalid};
+use crate::error::{corrupt, ensure, in_file, internal, invalid};
 use crate::io::{FileRef, InputFile};
 use crate::positions::Positions;
 use crate::{Context, Result};
 
 const MAGIC: [u8; 4] = [0xD1, 0xD3, 0x39, 0x64];
+
 /// The length before the bitmap and its magic, and the checksum after.
 const FRAME_BYTES: usize = 8;
 
-/// A deletion vector as a manifest lists it. The Puffin footer is not read: some writers omit it.
+/// A way to serialize a bitmap, and the magic number that announces it.
+pub(super) struct Layout {
+    pub magic: [u8; 4],
+    pub decode: fn(Bytes) -> Result<Positions>,
+}
+
+pub(super) const PORTABLE: Layout = Layout {
+    magic: MAGIC,
+    decode: Positions::deserialize,
+};
+
+impl Layout {
+    /// Moves `body` past its magic number, which must be that of one of `layouts`.
+    pub fn take<'a>(body: &mut Bytes, layouts: &'a [Self]) -> Result<&'a Self> {
+        let found = body.split_to(MAGIC.len().min(body.len()));
+        let layout = layouts.iter().find(|layout| found == layout.magic[..]);
+        let found = &found[..];
+        layout.ok_or_else(|| {
+            corrupt!("the deletion vector's magic is {found:02X?}, expected {MAGIC:02X?}")
+        })
+    }
+}
+
+/// A stored deletion vector as the table lists it. A Puffin footer is not read: some writers omit it.
 #[derive(Clone, Debug, Deserialize)]
 pub struct VectorRef {
     file: FileRef,
@@ -23,18 +47,22 @@ pub struct VectorRef {
 }
 
 impl VectorRef {
-    pub(super) fn read(&self, context: &Context) -> Result<Positions> {
+    pub(super) fn read(&self, context: &Context, layouts: &[Layout]) -> Result<Positions> {
         in_file(&self.file.path, || {
             let bytes = self.offset..self.offset.saturating_add(self.length.into());
-            let positions = decode_vector(InputFile::open(context, &self.file)?.read(bytes)?)?;
-            let (found, expected) = (positions.len(), self.cardinality);
-            ensure!(
-                found == expected,
-                "the deletion vector's cardinality is {found}, expected {expected}"
-            );
-            Ok(positions)
+            let blob = InputFile::open(context, &self.file)?.read(bytes)?;
+            counted(decode_blob(blob, layouts)?, self.cardinality)
         })
     }
+}
+
+pub(super) fn counted(positions: Positions, expected: u64) -> Result<Positions> {
+    let found = positions.len();
+    ensure!(
+        found == expected,
+        "the deletion vector's cardinality is {found}, expected {expected}"
+    );
+    Ok(positions)
 }
 
 /// Frames `bitmap` as a blob, with each container in its smallest form.
@@ -60,7 +88,11 @@ pub fn encode_vector(bitmap: &RoaringTreemap) -> Result<Vec<u8>> {
 }
 
 /// Checks and decodes one deletion vector blob.
-pub fn decode_vector(mut blob: Bytes) -> Result<Positions> {
+pub fn decode_vector(blob: Bytes) -> Result<Positions> {
+    decode_blob(blob, &[PORTABLE])
+}
+
+fn decode_blob(mut blob: Bytes, layouts: &[Layout]) -> Result<Positions> {
     let size = blob.len();
     ensure!(
         size >= FRAME_BYTES + MAGIC.len(),
@@ -73,15 +105,12 @@ pub fn decode_vector(mut blob: Bytes) -> Result<Positions> {
     );
 
     let body = blob.split_to(expected);
-    let found = &body[..MAGIC.len()];
-    ensure!(
-        found == MAGIC,
-        "the deletion vector's magic is {found:02X?}, expected {MAGIC:02X?}"
-    );
+    let mut bitmap = body.clone();
+    let layout = Layout::take(&mut bitmap, layouts)?;
     let (found, expected) = (crc32fast::hash(&body), blob.get_u32());
     ensure!(
         found == expected,
         "the deletion vector's CRC is {found:#010x}, expected {expected:#010x}"
     );
-    Positions::deserialize(body.slice(MAGIC.len()..))
+    (layout.decode)(bitmap)
 }

@@ -12,10 +12,13 @@ use parquet::file::metadata::{
 use crate::Result;
 use crate::error::{corrupt, ensure, unsupported};
 use crate::io::InputFile;
+use crate::limits::{self, MAX_FOOTER_BYTES};
 
 /// Enough for most footers in one read, and on remote storage for the page indexes too.
 const LOCAL_TAIL_BYTES: u64 = 8 << 10;
-const REMOTE_TAIL_BYTES: u64 = 64 << 10;
+const REMOTE_TAIL_BYTES: u64 = 128 << 10;
+/// A remote file this small is fetched whole.
+const SMALL_FILE_BYTES: u64 = 256 << 10;
 
 /// One row group of a split.
 #[derive(Clone, Copy, Debug)]
@@ -34,12 +37,12 @@ impl RowGroup {
 }
 
 pub fn read(file: &mut InputFile) -> Result<ParquetMetaData> {
-    file.keep_tail(if file.is_local() {
-        LOCAL_TAIL_BYTES
-    } else {
-        REMOTE_TAIL_BYTES
-    })?;
     let size = file.size();
+    file.keep_tail(match size {
+        _ if file.is_local() => LOCAL_TAIL_BYTES,
+        ..=SMALL_FILE_BYTES => size,
+        _ => REMOTE_TAIL_BYTES,
+    })?;
     let too_short = || corrupt!("not a Parquet file: its {size} bytes cannot hold its footer");
     let end = size.checked_sub(FOOTER_SIZE as u64).ok_or_else(too_short)?;
     let tail = FooterTail::try_new(file.read(end..size)?.first_chunk().ok_or_else(too_short)?)?;
@@ -49,12 +52,16 @@ pub fn read(file: &mut InputFile) -> Result<ParquetMetaData> {
     let start = end
         .checked_sub(tail.metadata_length() as u64)
         .ok_or_else(too_short)?;
+    let length = tail.metadata_length();
+    ensure!(
+        length <= MAX_FOOTER_BYTES,
+        "the footer claims {length} bytes, expected {MAX_FOOTER_BYTES} at most"
+    );
+    let bytes = file.read(start..end)?;
+    limits::check_schema(&bytes)?;
     let options =
         ParquetMetaDataOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let footer = ParquetMetaDataReader::decode_metadata_with_options(
-        &file.read(start..end)?,
-        Some(&options),
-    );
+    let footer = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options));
     footer.map_err(|error| corrupt!("invalid footer: {error}"))
 }
 

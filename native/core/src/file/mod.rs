@@ -8,6 +8,7 @@ mod prune;
 mod row_group;
 mod selection;
 mod sizing;
+mod spark_rules;
 mod statistics;
 mod stored_schema;
 mod window;
@@ -24,6 +25,7 @@ use prune::Judge;
 use row_group::OpenRowGroup;
 use selection::Conjunct;
 pub use selection::{Deleted, KeyProbe};
+pub use spark_rules::SparkRules;
 use window::Window;
 
 use crate::column::{Batch, Column};
@@ -120,6 +122,9 @@ impl FileReader {
             let file = OpenFile::open(context, file, projection)?;
             let mut waiting = VecDeque::new();
             for group in footer::row_groups(&file.footer, file.input.size(), &options.split)? {
+                if let Some(rules) = projection.spark_rules {
+                    rules.check_calendar(&file, group)?;
+                }
                 if options
                     .filter
                     .may_match(&mut |c| Ok(Judge::new(&file, group, c).by_statistics()))?
@@ -131,6 +136,8 @@ impl FileReader {
                     context.metrics.row_groups_skipped.add(1);
                 }
             }
+            let mut reservation = context.budget.reservation(Holder::Task);
+            reservation.resize(file.input.memory());
             Ok(Self {
                 path: path.as_str().into(),
                 file,
@@ -147,25 +154,48 @@ impl FileReader {
                 current: None,
                 wanted_batch_rows: options.batch_rows.max(1),
                 batch_rows: 0,
-                reservation: context.budget.reservation(Holder::Task),
+                reservation,
             })
         })
     }
 
     /// Whether statistics leave any row group to read.
     pub fn may_have_rows(&self) -> bool {
-        !self.waiting.is_empty()
+        self.current.is_some() || !self.waiting.is_empty()
     }
 
-    /// Reserves the memory that the read should take, or tells how much that is.
-    pub fn try_reserve(&mut self) -> Result<(), usize> {
+    /// Whether a read costs little to begin.
+    pub fn is_local(&self) -> bool {
+        self.file.input.is_local()
+    }
+
+    /// The memory that the read should take.
+    pub fn working_memory(&self) -> usize {
         let of_group = |&group| sizing::working_memory(&self.file, group, self.wanted_batch_rows);
-        let needed = self.waiting.iter().map(of_group).max().unwrap_or(0);
-        if self.reservation.try_resize(needed) {
-            Ok(())
-        } else {
-            Err(needed)
+        let largest = self.waiting.iter().map(of_group).max().unwrap_or(0);
+        largest.saturating_add(self.file.input.memory())
+    }
+
+    /// Reserves that memory, with reads and batches made smaller if it is past the task's share. If
+    /// even that fails, tells how much it would take.
+    pub fn try_reserve(&mut self) -> Result<(), usize> {
+        let share = self.file.context.budget.fair_share();
+        let mut needed = self.working_memory();
+        while needed > share {
+            let (segment, rows) = (self.file.segment_size, self.wanted_batch_rows);
+            if segment > sizing::LEAST_SEGMENT {
+                self.file.segment_size /= 2;
+            } else if rows > sizing::LEAST_BATCH_ROWS {
+                self.wanted_batch_rows /= 2;
+            } else {
+                break;
+            }
+            needed = self.working_memory();
         }
+        self.reservation
+            .try_resize(needed)
+            .then_some(())
+            .ok_or(needed)
     }
 
     /// Applies deletes. To be called before the first batch.
@@ -180,27 +210,38 @@ impl FileReader {
                 if let Some(batch) = self.next_in_row_group()? {
                     return Ok(Some(batch));
                 }
-                self.current = None;
-                let Some(group) = self.waiting.pop_front() else {
+                if !self.open_row_group()? {
                     return Ok(None);
-                };
-                self.file.context.storage.check_wanted()?;
-                let none = Deleted::default();
-                let dropped = if self.file.keeps_deleted {
-                    &none
-                } else {
-                    &self.deleted
-                };
-                self.current = OpenRowGroup::open(&self.file, group, &self.filter, dropped)?;
-                self.file
-                    .context
-                    .metrics
-                    .row_groups_skipped
-                    .add(self.current.is_none().into());
-                self.batch_rows =
-                    sizing::first_batch_rows(&self.file, group, self.wanted_batch_rows);
+                }
             }
         })
+    }
+
+    /// Requests the first bytes that a batch will need. To be called after the deletes are applied.
+    pub fn start(&mut self) -> Result<()> {
+        in_file(&Arc::clone(&self.path), || self.open_row_group().map(drop))
+    }
+
+    /// Moves on to the next row group with a row to read, and tells whether there is one.
+    fn open_row_group(&mut self) -> Result<bool> {
+        self.current = None;
+        while let Some(group) = self.waiting.pop_front() {
+            self.file.context.storage.check_wanted()?;
+            let none = Deleted::default();
+            let dropped = if self.file.keeps_deleted {
+                &none
+            } else {
+                &self.deleted
+            };
+            self.current = OpenRowGroup::open(&self.file, group, &self.filter, dropped)?;
+            if self.current.is_some() {
+                self.batch_rows =
+                    sizing::first_batch_rows(&self.file, group, self.wanted_batch_rows);
+                return Ok(true);
+            }
+            self.file.context.metrics.row_groups_skipped.add(1);
+        }
+        Ok(false)
     }
 
     fn next_in_row_group(&mut self) -> Result<Option<Batch>> {

@@ -140,5 +140,6 @@ pub fn segments_of_pages(
             _ => segments.push(page),
         }
     }
+    segments.retain(|segment| !segment.is_empty());
     segments
 }

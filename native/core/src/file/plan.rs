@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parquet::schema::types::SchemaDescriptor;
 use serde::Deserialize;
 
+use super::spark_rules::SparkRules;
 use super::stored_schema::{self, Level, Shape, StoredField};
 use crate::Result;
 use crate::column::{Column, Flat, Values};
@@ -39,6 +40,8 @@ pub struct Projection<'a> {
     pub fields: &'a [Field],
     pub generated: &'a [(FieldId, Generated)],
     pub name_mapping: Option<&'a [MappedField]>,
+    /// `None` for Iceberg's rules.
+    pub spark_rules: Option<SparkRules>,
 }
 
 impl<'a> Projection<'a> {
@@ -48,6 +51,7 @@ impl<'a> Projection<'a> {
             fields,
             generated: &[],
             name_mapping: None,
+            spark_rules: None,
         }
     }
 
@@ -58,7 +62,11 @@ impl<'a> Projection<'a> {
     }
 
     pub(super) fn plan(&self, schema: &SchemaDescriptor) -> Result<Vec<ColumnPlan>> {
-        let stored = stored_schema::fields(schema.root_schema(), self.name_mapping)?;
+        let mut stored = stored_schema::fields(schema.root_schema())?;
+        match self.spark_rules {
+            Some(rules) => rules.assign_ids(&mut stored, *self)?,
+            None => stored_schema::fill_ids(&mut stored, self.name_mapping),
+        }
         let by_id = index_by_id(&stored);
         let plan_column = |field: &Field| {
             let mut planner = Planner {
@@ -104,7 +112,8 @@ pub enum Fill {
 pub struct LeafPlan {
     pub column: usize,
     pub conversion: Conversion,
-    pub keeps_values: bool,
+    /// `None` if only its levels are wanted.
+    pub kind: Option<Primitive>,
     pub keeps_levels: bool,
 }
 
@@ -227,7 +236,7 @@ impl Planner<'_> {
             self.leaves.push(LeafPlan {
                 column,
                 conversion,
-                keeps_values: false,
+                kind: None,
                 keeps_levels: true,
             });
         }
@@ -242,7 +251,7 @@ impl Planner<'_> {
         self.leaves.push(LeafPlan {
             column,
             conversion,
-            keeps_values: true,
+            kind: Some(kind),
             keeps_levels,
         });
         Ok(Node::Primitive {

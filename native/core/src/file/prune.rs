@@ -66,21 +66,26 @@ impl<'a> Judge<'a> {
         else {
             return Ok(true);
         };
-        let source = Segments::new(Arc::clone(&self.file.input), Vec::new());
+        let source = Segments::unplanned(Arc::clone(&self.file.input));
         let filter = Sbbf::read_from_column_chunk(self.file.chunk(self.group, leaf), &source);
         let filter = filter.map_err(|e| source.explain(e))?;
         Ok(filter.is_none_or(|filter| stored.iter().any(|value| filter.check(&value[..]))))
     }
 
+    /// The Parquet column whose dictionary may settle the condition.
+    pub fn dictionary_column(&self) -> Option<usize> {
+        let leaf = self.leaf?;
+        let is_complete = is_dictionary_only(self.file.chunk(self.group, leaf));
+        (is_complete && self.condition.looks_at_values() && !self.nulls_may_pass())
+            .then_some(leaf.column)
+    }
+
     /// `decoders` are those of each top-level column. They keep the dictionary for the scan.
     pub fn by_dictionary(&self, decoders: &mut [Vec<ChunkDecoder>]) -> Result<bool> {
-        let (Node::Primitive { leaf: index, .. }, Some(leaf)) = (self.node, self.leaf) else {
+        let (Node::Primitive { leaf: index, .. }, Some(_)) = (self.node, self.dictionary_column())
+        else {
             return Ok(true);
         };
-        let is_complete = is_dictionary_only(self.file.chunk(self.group, leaf));
-        if !is_complete || !self.condition.looks_at_values() || self.nulls_may_pass() {
-            return Ok(true);
-        }
         let entries = decoders[self.condition.path[0]][*index]
             .pages
             .dictionary()?;

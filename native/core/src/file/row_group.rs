@@ -34,7 +34,7 @@ impl OpenRowGroup {
     ) -> Result<Option<Self>> {
         let live_blocks = |rows| dropped.live_blocks(group.positions(rows));
         if !live_blocks(0..group.rows).any(|live| live.any()) {
-            file.context.metrics.rows_deleted.add(group.rows);
+            dropped.count(group.positions(0..group.rows), &file.context.metrics);
             return Ok(None);
         }
         if !filter
@@ -70,10 +70,27 @@ impl OpenRowGroup {
                     .chain(live_blocks(rows))
                     .any(|live| live.any())
         };
-        let plans = file
+        let judged: Vec<_> = conditions
+            .iter()
+            .filter_map(|c| Judge::new(file, group, c).dictionary_column())
+            .collect();
+        let plans = file.leaves().map(|leaf| {
+            let mut plan = plan_reads(file, group, leaf, &index, is_wanted);
+            if judged.contains(&leaf.column) {
+                // It may rule out the row group, so no page comes with it.
+                split_at(&mut plan, file.chunk(group, leaf).data_page_offset() as u64);
+            }
+            plan
+        });
+        let segments = Segments::for_columns(&file.input, plans.collect());
+        for (_, segments) in file
             .leaves()
-            .map(|leaf| plan_reads(file, group, leaf, &index, is_wanted));
-        let mut sources = Segments::for_columns(&file.input, plans.collect()).into_iter();
+            .zip(&segments)
+            .filter(|(leaf, _)| judged.contains(&leaf.column))
+        {
+            segments.request_first();
+        }
+        let mut sources = segments.iter().cloned();
         let decoders = file.columns.iter().map(|column| {
             let leaves = column.leaves.iter().zip(&mut sources);
             leaves
@@ -81,9 +98,13 @@ impl OpenRowGroup {
                 .collect()
         });
         let mut decoders = decoders.collect::<Result<Vec<Vec<_>>>>()?;
-        let may_match =
-            filter.may_match(&mut |c| Judge::new(file, group, c).by_dictionary(&mut decoders))?;
-        Ok(may_match.then_some(Self {
+        if !filter.may_match(&mut |c| Judge::new(file, group, c).by_dictionary(&mut decoders))? {
+            return Ok(None);
+        }
+        segments
+            .iter()
+            .for_each(|segments| segments.read_ahead(file.segment_size));
+        Ok(Some(Self {
             group,
             candidates,
             decoders,
@@ -117,6 +138,16 @@ fn plan_reads(
     }
 }
 
+fn split_at(plan: &mut Vec<Range<u64>>, offset: u64) {
+    if let Some(index) = plan
+        .iter()
+        .position(|segment| segment.start < offset && offset < segment.end)
+    {
+        let end = std::mem::replace(&mut plan[index].end, offset);
+        plan.insert(index + 1, offset..end);
+    }
+}
+
 fn open_chunk(
     file: &OpenFile,
     group: RowGroup,
@@ -138,7 +169,7 @@ fn open_chunk(
     if leaf.keeps_levels {
         decoder.keep_levels();
     }
-    if !leaf.keeps_values {
+    if leaf.kind.is_none() {
         decoder.drop_values();
     }
     Ok(decoder)

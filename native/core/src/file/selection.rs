@@ -8,6 +8,7 @@ use serac_kernels::Mask;
 use crate::Result;
 use crate::column::Column;
 use crate::filter::Filter;
+use crate::metrics::{DeleteKind, Metrics};
 use crate::positions::Positions;
 
 /// A filter that drops less than one row in this many is not worth applying.
@@ -27,26 +28,49 @@ pub trait KeyProbe: Send {
 /// A file's deleted rows.
 #[derive(Default)]
 pub struct Deleted {
-    pub positions: Vec<Arc<Positions>>,
+    pub positions: Vec<(DeleteKind, Arc<Positions>)>,
+    /// If there is this set, every row outside it counts as deleted.
+    pub all_but: Option<Arc<Positions>>,
     pub probes: Vec<Box<dyn KeyProbe>>,
 }
 
 impl Deleted {
     /// One bit for each of `positions`, set unless the row is deleted by position.
-    pub(super) fn live(&self, positions: Range<u64>) -> Mask {
+    pub(super) fn live(&self, positions: Range<u64>, counts: Option<&Metrics>) -> Mask {
         let mut deleted = Mask::filled((positions.end - positions.start) as usize, false);
-        for set in &self.positions {
-            deleted |= &set.mask(positions.clone());
+        let mask = |set: &Positions| set.mask(positions.clone());
+        let outside = self
+            .all_but
+            .iter()
+            .map(|kept| (DeleteKind::Vector, !mask(kept)));
+        let mut counted = 0;
+        for (kind, more) in
+            outside.chain(self.positions.iter().map(|(kind, set)| (*kind, mask(set))))
+        {
+            deleted |= &more;
+            if let Some(counts) = counts {
+                let before = std::mem::replace(&mut counted, deleted.count());
+                counts.add_deleted(kind, counted - before);
+            }
         }
         !deleted
     }
 
+    /// Counts the deleted rows of a range that is not read.
+    pub(super) fn count(&self, positions: Range<u64>, counts: &Metrics) {
+        blocks(positions).for_each(|block| drop(self.live(block, Some(counts))));
+    }
+
     /// [`live`](Self::live) in blocks, so that its size does not follow the range's.
     pub(super) fn live_blocks(&self, positions: Range<u64>) -> impl Iterator<Item = Mask> {
-        const BLOCK: u64 = 1 << 16;
-        let starts = positions.clone().step_by(BLOCK as usize);
-        starts.map(move |start| self.live(start..(start + BLOCK).min(positions.end)))
+        blocks(positions).map(|block| self.live(block, None))
     }
+}
+
+fn blocks(positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    const BLOCK: u64 = 1 << 16;
+    let starts = positions.clone().step_by(BLOCK as usize);
+    starts.map(move |start| start..(start + BLOCK).min(positions.end))
 }
 
 /// A part of the filter that is tested as soon as its own columns are decoded.

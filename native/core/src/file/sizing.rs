@@ -15,9 +15,14 @@ const COUNTED_ROWS: usize = 1 << 20;
 const PAGE_BYTES: u128 = 1 << 20;
 const PAGE_ROWS: u128 = 20_000;
 
-/// The size of one column's reads from remote storage: half the task's share is spent on them.
+/// What reads and batches shrink to when memory is short.
+pub const LEAST_SEGMENT: u64 = 16 << 10;
+pub const LEAST_BATCH_ROWS: usize = 256;
+
+/// The size of one column's reads from remote storage. Each column holds one and awaits another,
+/// and half the task's share is spent on them.
 pub fn remote_segment(share: usize, leaves: usize) -> u64 {
-    ((share / 2 / leaves.max(1)) as u64).clamp(LOCAL_SEGMENT, REMOTE_SEGMENT)
+    ((share / 4 / leaves.max(1)) as u64).clamp(LOCAL_SEGMENT, REMOTE_SEGMENT)
 }
 
 /// The rows that fit a batch, if `rows` of them take `bytes`.
@@ -42,7 +47,8 @@ pub fn working_memory(file: &OpenFile, group: RowGroup, wanted_rows: usize) -> u
         let (stored, size) = (byte_range(chunk), chunk.uncompressed_size().max(0) as u128);
         let dictionary = (chunk.data_page_offset() as u64).saturating_sub(stored.start);
         let page = (size * PAGE_ROWS / rows).min(size).min(PAGE_BYTES);
-        u128::from(file.segment_size.min(stored.end - stored.start) + dictionary) + page
+        let buffers = file.segment_size * if file.input.is_local() { 1 } else { 2 };
+        u128::from(buffers.min(stored.end - stored.start) + dictionary) + page
     });
     let batch_rows = first_batch_rows(file, group, wanted_rows).min(group.rows) as u128;
     let batch = decoded_bytes(file, group) as u128 * batch_rows / rows;

@@ -4,11 +4,8 @@ use parquet::basic::{ConvertedType, Repetition};
 use parquet::schema::types::Type;
 
 use crate::Result;
-use crate::error::unsupported;
-use crate::schema::{FieldId, MappedField};
 
-/// Far above real use, and low enough for recursion on a JVM thread's stack.
-const MAX_DEPTH: usize = 128;
+use crate::schema::{FieldId, MappedField};
 
 /// Where a field stands in the levels of the leaves below it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -53,26 +50,24 @@ pub enum Shape {
     Map,
 }
 
-/// The top-level fields of `root`. Their ids are the file's own if it has any, else the mapping's,
-/// else their positions.
-pub fn fields(root: &Type, mapping: Option<&[MappedField]>) -> Result<Vec<StoredField>> {
-    let mut fields = Walk {
-        leaves: 0,
-        depth: 0,
-    }
-    .fields(root, Level::default())?;
+/// The top-level fields of `root`, with the ids that the file gives them.
+pub fn fields(root: &Type) -> Result<Vec<StoredField>> {
+    Walk { leaves: 0 }.fields(root, Level::default())
+}
+
+/// Iceberg's rule for a file with no ids: they are the mapping's, else the fields' positions.
+pub fn fill_ids(fields: &mut [StoredField], mapping: Option<&[MappedField]>) {
     match mapping {
-        _ if has_ids(&fields) => {}
-        Some(mapping) => apply_mapping(&mut fields, mapping),
+        _ if has_ids(fields) => {}
+        Some(mapping) => apply_mapping(fields, mapping),
         None => fields
             .iter_mut()
             .zip(1..)
             .for_each(|(field, id)| field.id = Some(id)),
     }
-    Ok(fields)
 }
 
-fn has_ids(fields: &[StoredField]) -> bool {
+pub fn has_ids(fields: &[StoredField]) -> bool {
     fields
         .iter()
         .any(|field| field.id.is_some() || has_ids(&field.children))
@@ -92,7 +87,6 @@ fn apply_mapping(fields: &mut [StoredField], mapping: &[MappedField]) {
 
 struct Walk {
     leaves: usize,
-    depth: usize,
 }
 
 impl Walk {
@@ -135,12 +129,6 @@ impl Walk {
     }
 
     fn content(&mut self, field: &Type, level: Level) -> Result<StoredField> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(unsupported!(
-                "the file's columns nest more than {MAX_DEPTH} deep"
-            ));
-        }
         let info = field.get_basic_info();
         let first_leaf = self.leaves;
         let (shape, children) = match (info.converted_type(), repeated_child(field)) {
@@ -165,7 +153,7 @@ impl Walk {
             }
             _ => (Shape::Struct, self.fields(field, level)?),
         };
-        self.depth -= 1;
+
         let id = info.has_id().then(|| info.id());
         Ok(StoredField {
             id,

@@ -11,6 +11,7 @@ use super::row_group::OpenRowGroup;
 use super::selection::{Conjunct, Deleted};
 use crate::Result;
 use crate::column::{Batch, Column, Flat, Values, compressed};
+use crate::metrics::DeleteKind;
 
 /// Some consecutive rows of a row group.
 pub struct Window<'a> {
@@ -34,11 +35,10 @@ impl<'a> Window<'a> {
         conjuncts: &mut [Conjunct],
         deleted: &Deleted,
     ) -> Result<Option<Batch>> {
-        let live = deleted.live(group.group.positions(rows.clone()));
-        file.context
-            .metrics
-            .rows_deleted
-            .add(rows.len() - live.count());
+        let live = deleted.live(
+            group.group.positions(rows.clone()),
+            Some(&file.context.metrics),
+        );
         let mut selected = if file.keeps_deleted {
             Mask::filled(rows.len(), true)
         } else {
@@ -83,8 +83,7 @@ impl<'a> Window<'a> {
             self.file
                 .context
                 .metrics
-                .rows_deleted
-                .add(before - self.live.count());
+                .add_deleted(DeleteKind::Equality, before - self.live.count());
             if !self.file.keeps_deleted && matches.any() && !self.narrow(&!matches) {
                 return Ok(None);
             }

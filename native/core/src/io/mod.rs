@@ -1,11 +1,14 @@
 //! Ranged reads from wherever the engine's files are, and streams to write new ones to.
 
+mod ahead;
 mod local;
+mod request;
 mod segments;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use ahead::Ahead;
 use bytes::Bytes;
 pub use local::{LocalFile, LocalStorage};
 pub(crate) use segments::Segments;
@@ -47,13 +50,18 @@ pub trait ReadAt: Send + Sync {
     fn is_local(&self) -> bool;
 }
 
-/// A file being written. The engine closes it, and deletes it if the task fails.
+/// A file being written. The engine deletes it if the task fails.
 pub trait Sink: Send {
     /// Its location, for errors.
     fn path(&self) -> &str;
 
     /// Appends all of `bytes`, or fails.
     fn write(&mut self, bytes: &[u8]) -> Result<()>;
+
+    /// Tells that the file is whole.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// An open file that checks and counts what is asked of it.
@@ -67,7 +75,7 @@ pub(crate) struct InputFile {
 impl InputFile {
     pub fn open(context: &Context, file: &FileRef) -> Result<Self> {
         Ok(Self {
-            source: context.storage.open(file)?,
+            source: context.metrics.waiting(|| context.storage.open(file))?,
             metrics: Arc::clone(&context.metrics),
             tail: Bytes::new(),
         })
@@ -85,6 +93,15 @@ impl InputFile {
     pub fn keep_tail(&mut self, len: u64) -> Result<()> {
         self.tail = self.read(self.size().saturating_sub(len)..self.size())?;
         Ok(())
+    }
+
+    /// The bytes that it keeps.
+    pub fn memory(&self) -> usize {
+        self.tail.len()
+    }
+
+    fn holds(&self, range: &Range<u64>) -> bool {
+        range.start >= self.size() - self.tail.len() as u64
     }
 
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
@@ -107,7 +124,8 @@ impl InputFile {
         }
         buffer.resize(len, 0);
         let (fetched, copied) = buffer.split_at_mut(len - kept.len());
-        self.source.read_at(range.start, fetched)?;
+        self.metrics
+            .waiting(|| self.source.read_at(range.start, fetched))?;
         self.metrics.bytes_read.add(fetched.len());
         copied.copy_from_slice(&kept);
         Ok(buffer.into())

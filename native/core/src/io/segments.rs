@@ -9,97 +9,99 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::InputFile;
+use super::request::Request;
 use crate::error::lock;
 use crate::{Error, Result};
 
 /// What is fetched for a header that lies outside every segment.
 const STRAY_HEADER_BYTES: u64 = 256;
-/// Segments are fetched together if they start in the same stretch of this size.
-const JOINT_BYTES: u64 = 16 << 20;
 
 /// The parts of a file that one reader expects to need, in order. It holds one at a time, and
-/// fetches none before it is asked for.
+/// fetches none before it is asked for, until it is told to [`read_ahead`](Self::read_ahead).
 #[derive(Clone)]
 pub struct Segments(Arc<Shared>);
 
 struct Shared {
     file: Arc<InputFile>,
     planned: Vec<Range<u64>>,
-    /// A read that serves this reader's only segment, and its neighbours' too.
-    joint: Option<Arc<JointRead>>,
-    /// The segment in memory, and its offset.
-    current: Mutex<(u64, Bytes)>,
+    cursor: Mutex<Cursor>,
     /// The Parquet crate flattens errors to text, so ours wait here for `explain`.
     failure: Mutex<Option<Error>>,
 }
 
-struct JointRead {
-    range: Range<u64>,
-    bytes: Mutex<Option<Bytes>>,
-}
-
-impl JointRead {
-    fn part(&self, file: &InputFile, part: &Range<u64>) -> Result<Bytes> {
-        let whole = match &mut *lock(&self.bytes) {
-            Some(whole) => whole.clone(),
-            unread => unread.insert(file.read(self.range.clone())?).clone(),
-        };
-        Ok(whole.slice(
-            (part.start - self.range.start) as usize..(part.end - self.range.start) as usize,
-        ))
-    }
+#[derive(Default)]
+struct Cursor {
+    /// The segment in memory, and its offset.
+    bytes: Bytes,
+    start: u64,
+    /// The first segment that is neither read nor passed over.
+    next: usize,
+    /// On remote storage, the request for each segment that may still be needed.
+    requests: Vec<Option<Arc<Request>>>,
+    /// How many bytes past the segment in memory are requested.
+    lead: u64,
 }
 
 impl Segments {
-    /// `planned` must be sorted, and must not overlap.
-    pub fn new(file: Arc<InputFile>, planned: Vec<Range<u64>>) -> Self {
-        Self::with_joint(file, planned, None)
+    /// For reads that are not known in advance.
+    pub fn unplanned(file: Arc<InputFile>) -> Self {
+        Self::new(file, Vec::new(), Vec::new())
     }
 
-    /// One for each of `plans`. On remote storage, plans of one segment each that touch are fetched
-    /// together, since a request costs more than a small column's bytes.
+    /// One for each of `plans`, whose segments must be sorted and must not overlap.
     pub fn for_columns(file: &Arc<InputFile>, plans: Vec<Vec<Range<u64>>>) -> Vec<Self> {
-        let is_joinable = |&index: &usize| plans[index].len() == 1 && !file.is_local();
-        let mut singles: Vec<_> = (0..plans.len())
-            .filter(is_joinable)
-            .map(|i| (plans[i][0].clone(), i))
-            .collect();
-        singles.sort_by_key(|(range, _)| range.start);
-        let mut joints = vec![None; plans.len()];
-        let is_together = |a: &Range<u64>, b: &Range<u64>| {
-            a.end == b.start && a.start / JOINT_BYTES == b.start / JOINT_BYTES
+        let requests = match file.is_local() {
+            true => vec![Vec::new(); plans.len()],
+            false => Request::for_columns(file, &plans),
         };
-        for touching in singles
-            .chunk_by(|(a, _), (b, _)| is_together(a, b))
-            .filter(|touching| touching.len() > 1)
-        {
-            let range = touching[0].0.start..touching[touching.len() - 1].0.end;
-            let joint = Arc::new(JointRead {
-                range,
-                bytes: Mutex::default(),
-            });
-            touching
-                .iter()
-                .for_each(|&(_, index)| joints[index] = Some(Arc::clone(&joint)));
-        }
-        let pairs = plans.into_iter().zip(joints);
+        let pairs = plans.into_iter().zip(requests);
         pairs
-            .map(|(planned, joint)| Self::with_joint(Arc::clone(file), planned, joint))
+            .map(|(planned, requests)| Self::new(Arc::clone(file), planned, requests))
             .collect()
     }
 
-    fn with_joint(
-        file: Arc<InputFile>,
-        planned: Vec<Range<u64>>,
-        joint: Option<Arc<JointRead>>,
-    ) -> Self {
+    fn new(file: Arc<InputFile>, planned: Vec<Range<u64>>, requests: Vec<Arc<Request>>) -> Self {
+        let requests = requests.into_iter().map(Some).collect();
         Self(Arc::new(Shared {
             file,
             planned,
-            joint,
-            current: Mutex::default(),
+            cursor: Mutex::new(Cursor {
+                requests,
+                ..Cursor::default()
+            }),
             failure: Mutex::default(),
         }))
+    }
+
+    /// Requests the first segment, which is the dictionary if there is one.
+    pub fn request_first(&self) {
+        if let Some(Some(first)) = lock(&self.0.cursor).requests.first() {
+            first.start();
+        }
+    }
+
+    /// From now on keeps the next segment requested, and more while they fit in `lead` bytes.
+    pub fn read_ahead(&self, lead: u64) {
+        let mut cursor = lock(&self.0.cursor);
+        cursor.lead = lead;
+        self.request_next(&cursor);
+    }
+
+    fn request_next(&self, cursor: &Cursor) {
+        let mut room = cursor.lead;
+        let upcoming = cursor
+            .requests
+            .iter()
+            .zip(&self.0.planned)
+            .skip(cursor.next);
+        for (request, segment) in upcoming {
+            let size = segment.end - segment.start;
+            if size > room && (room < cursor.lead || room == 0) {
+                break;
+            }
+            request.iter().for_each(|request| request.start());
+            room = room.saturating_sub(size);
+        }
     }
 
     /// The real cause of an error that the Parquet crate met while it read from here.
@@ -108,33 +110,54 @@ impl Segments {
     }
 
     pub fn memory(&self) -> usize {
-        lock(&self.0.current).1.len()
+        let cursor = lock(&self.0.cursor);
+        let requested = cursor
+            .requests
+            .iter()
+            .zip(&self.0.planned)
+            .filter(|(request, _)| request.as_ref().is_some_and(|request| request.is_started()));
+        cursor.bytes.len()
+            + requested
+                .map(|(_, segment)| (segment.end - segment.start) as usize)
+                .sum::<usize>()
     }
 
     /// At least one byte from `offset` on, and as many more as one fetch gives.
     fn bytes_from(&self, offset: u64, stray_len: u64) -> Result<Bytes> {
-        let Shared {
-            file,
-            planned,
-            joint,
-            current,
-            ..
-        } = &*self.0;
-        let (start, bytes) = &mut *lock(current);
-        if !(*start..*start + bytes.len() as u64).contains(&offset) {
-            let next = planned.get(planned.partition_point(|segment| segment.end <= offset));
-            let Some(segment) = next.filter(|s| s.start <= offset && offset >= *start) else {
+        let Shared { file, planned, .. } = &*self.0;
+        let cursor = &mut *lock(&self.0.cursor);
+        if !(cursor.start..cursor.start + cursor.bytes.len() as u64).contains(&offset) {
+            let index = planned.partition_point(|segment| segment.end <= offset);
+            let segment = planned.get(index).filter(|segment| segment.start <= offset);
+            let request = segment.and_then(|_| cursor.requests.get_mut(index)?.take());
+            let Some(segment) = segment.filter(|_| index >= cursor.next) else {
+                // A dictionary is read late, once a page turns out to need it.
+                if let Some((request, segment)) = request.zip(segment) {
+                    return request.part(&(offset..segment.end));
+                }
                 let end = offset.saturating_add(stray_len).min(file.size());
                 return file.read(offset..end.max(offset.saturating_add(1)));
             };
-            let spare = std::mem::take(bytes).try_into_mut().map(Vec::from);
-            *bytes = match joint {
-                Some(joint) => joint.part(file, segment)?,
+            let passed = cursor
+                .requests
+                .iter_mut()
+                .take(index)
+                .skip(cursor.next.max(1));
+            passed.for_each(|request| *request = None);
+            cursor.next = index + 1;
+            let spare = std::mem::take(&mut cursor.bytes)
+                .try_into_mut()
+                .map(Vec::from)
+                .ok()
+                .filter(|_| request.is_none());
+            self.request_next(cursor);
+            cursor.bytes = match request {
+                Some(request) => request.part(segment)?,
                 None => file.read_into(segment.clone(), spare.unwrap_or_default())?,
             };
-            *start = segment.start;
+            cursor.start = segment.start;
         }
-        Ok(bytes.slice((offset - *start) as usize..))
+        Ok(cursor.bytes.slice((offset - cursor.start) as usize..))
     }
 
     fn exactly(&self, offset: u64, len: usize) -> Result<Bytes> {

@@ -223,7 +223,7 @@ impl DataFile {
         let footer = self.writer.finish().map_err(|error| self.explain(error))?;
         let output = self.writer.inner_mut();
         declare_type_defined_order(&mut output.buffer, self.chunks.len())?;
-        output.drain()?;
+        output.finish()?;
 
         let groups = footer.row_groups();
         let ids = self

@@ -8,6 +8,7 @@ use super::data_file::DataFile;
 use super::layout::Layout;
 use crate::Result;
 use crate::column::Column;
+use crate::deletes::DeleteCache;
 use crate::error::{in_file, internal};
 use crate::io::Sink;
 use crate::memory::{Budget, Holder, Reservation};
@@ -17,6 +18,9 @@ use crate::schema::Field;
 /// Below this a file is left alone however short memory is, or its row groups would be slivers.
 const MIN_RELEASE_BYTES: usize = 64 << 10;
 
+/// The least that a column's open page and dictionary need.
+const MIN_COLUMN_BYTES: usize = 16 << 10;
+
 /// Writes batches to any number of Parquet files of one schema.
 pub struct DataFiles {
     layout: Arc<Layout>,
@@ -25,6 +29,10 @@ pub struct DataFiles {
     next_id: i32,
     budget: Arc<Budget>,
     reservation: Reservation,
+    /// What the open files take, and the least that stays reserved for them.
+    memory: usize,
+    minimum: usize,
+    peak: usize,
 }
 
 struct OpenFile {
@@ -42,8 +50,21 @@ impl DataFiles {
             files: HashMap::new(),
             next_id: 0,
             reservation: budget.reservation(Holder::Task),
+            memory: 0,
+            minimum: 0,
+            peak: 0,
             budget,
         })
+    }
+
+    /// Reserves the least memory that writing takes. Without that the write is unsupported.
+    pub fn reserve_minimum(&mut self, cache: &DeleteCache) -> Result<()> {
+        let needed = self.layout.options.len() * MIN_COLUMN_BYTES;
+        if !cache.make_room(&mut self.reservation, needed) {
+            return Err(self.budget.refusal("writing", needed));
+        }
+        self.minimum = needed;
+        Ok(())
     }
 
     /// The columns that each batch must have.
@@ -85,15 +106,15 @@ impl DataFiles {
         let written = self.change(id, |file| file.write(columns, rows, bytes_per_row))?;
 
         // A quarter of the task's share is left to the scan that feeds it.
-        while self.reservation.bytes() > self.budget.share() / 4 * 3 {
+        while self.memory > self.budget.share() / 4 * 3 {
             let largest = self.files.iter().max_by_key(|(_, open)| open.memory);
             let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= MIN_RELEASE_BYTES)
             else {
                 break;
             };
-            let before = self.reservation.bytes();
+            let before = self.memory;
             self.change(id, DataFile::release_memory)?;
-            if self.reservation.bytes() >= before {
+            if self.memory >= before {
                 break;
             }
         }
@@ -107,9 +128,19 @@ impl DataFiles {
             .remove(&id)
             .ok_or_else(|| internal!("file {id} is not open"))?;
         let report = in_file(&open.path, || open.file.finish());
-        self.reservation
-            .resize(self.reservation.bytes() - open.memory);
+        self.set_memory(self.memory - open.memory);
         serde_json::to_vec(&report?).map_err(|e| internal!("{e}"))
+    }
+
+    fn set_memory(&mut self, bytes: usize) {
+        self.memory = bytes;
+        self.reservation.resize(bytes.max(self.minimum));
+        self.peak = self.peak.max(bytes);
+    }
+
+    /// The most memory that the open files have taken.
+    pub fn peak_memory(&self) -> usize {
+        self.peak
     }
 
     /// Works on a file, and records its memory. A file that fails is dropped, since it may be left
@@ -120,13 +151,14 @@ impl DataFiles {
             .get_mut(&id)
             .ok_or_else(|| internal!("file {id} is not open"))?;
         let result = in_file(&open.path, || work(&mut open.file));
-        let others = self.reservation.bytes() - open.memory;
+        let others = self.memory - open.memory;
         open.memory = if result.is_ok() {
             open.file.memory()
         } else {
             0
         };
-        self.reservation.resize(others + open.memory);
+        let total = others + open.memory;
+        self.set_memory(total);
         if result.is_err() {
             self.files.remove(&id);
         }

@@ -31,6 +31,11 @@ impl Output {
         self.sink.write(&std::mem::take(&mut self.buffer))
     }
 
+    pub fn finish(&mut self) -> Result<()> {
+        self.drain()?;
+        self.sink.finish()
+    }
+
     pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
         if self.buffer.len() >= BUFFER_BYTES && !self.is_holding {
             self.sink.write(&self.buffer)?;

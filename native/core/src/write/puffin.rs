@@ -65,7 +65,7 @@ impl PuffinFile {
         ]
         .concat();
         self.output.append(&footer)?;
-        self.output.drain()?;
+        self.output.finish()?;
         Ok(self.len + footer.len() as u64)
     }
 }

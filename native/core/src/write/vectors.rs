@@ -135,7 +135,7 @@ impl Vectors {
             for file in &request.files {
                 let mut bitmap = RoaringTreemap::new();
                 let mut loader = Loader::new(context, cache, &request.id);
-                for earlier in loader.positions(&file.earlier, &file.path)? {
+                for (_, earlier) in loader.positions(&file.earlier, &file.path)? {
                     bitmap |= earlier.to_bitmap()?;
                 }
                 let before = bitmap.len();

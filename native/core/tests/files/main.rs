@@ -4,8 +4,11 @@
 
 mod damage;
 mod decoding;
+mod delta;
 mod equality;
 mod fixture;
+mod fuzz;
 mod reading_less;
+mod remote;
 mod vectors;
 mod writing;

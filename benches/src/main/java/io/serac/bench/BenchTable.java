@@ -13,7 +13,8 @@ enum BenchTable {
   TINY,
   COW,
   EMPTY,
-  PARTITIONED;
+  PARTITIONED,
+  DELTA;
 
   /** Whether a scan must read position or equality delete files, which an engine might cache. */
   boolean hasDeleteFiles() {
@@ -23,6 +24,6 @@ enum BenchTable {
   /** The table's name in SQL. */
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return this == DELTA ? "spark_catalog.default.delta" : name().toLowerCase(Locale.ROOT);
   }
 }

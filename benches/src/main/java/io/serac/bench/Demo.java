@@ -17,7 +17,7 @@ public final class Demo {
     boolean allMatch = true;
 
     System.out.println("Starting a local Spark");
-    try (Runner runner = new Runner(options.scale)) {
+    try (Runner runner = new Runner(options)) {
       runner.prepare(workloads);
       for (Workload workload : workloads) {
         Pairs pairs = runner.compare(workload, options.warmUp, options.pairs);

@@ -3,6 +3,7 @@ package io.serac.bench;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 
 /**
  * The command line of the statement benchmark and the demo. A later option overrides an earlier.
@@ -13,6 +14,7 @@ final class Options {
   Duration warmUp = Duration.ofSeconds(10);
   Duration loop = Duration.ZERO;
   boolean tablesOnly;
+  Store.Route route = Store.Route.LOCAL;
   private String workloads = "all";
 
   Options parse(String... arguments) {
@@ -25,6 +27,7 @@ final class Options {
         case "--pairs" -> pairs = Integer.parseInt(value);
         case "--warm-up" -> warmUp = Duration.ofSeconds(Long.parseLong(value));
         case "--loop" -> loop = Duration.ofSeconds(Long.parseLong(value));
+        case "--store" -> route = Store.Route.valueOf(value.toUpperCase(Locale.ROOT));
         case "--tables-only" -> tablesOnly = true;
         default ->
             throw new IllegalArgumentException(

@@ -2,6 +2,7 @@ package io.serac.bench;
 
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 
 /** The timed runs of one workload. Ratios are taken within a pair, where drift affects both. */
@@ -26,11 +27,19 @@ record Pairs(List<Pair> pairs) {
   }
 
   Timing stock() {
-    return new Timing(median(p -> p.stock().seconds()), median(p -> p.stock().cpuSeconds()));
+    return medians(Pair::stock);
   }
 
   Timing serac() {
-    return new Timing(median(p -> p.serac().seconds()), median(p -> p.serac().cpuSeconds()));
+    return medians(Pair::serac);
+  }
+
+  private Timing medians(Function<Pair, Timing> side) {
+    return new Timing(
+        median(pair -> side.apply(pair).seconds()),
+        median(pair -> side.apply(pair).cpuSeconds()),
+        median(pair -> side.apply(pair).requests()),
+        median(pair -> side.apply(pair).megabytes()));
   }
 
   private double median(ToDoubleFunction<Pair> measure) {

@@ -17,6 +17,7 @@ final class Runner implements AutoCloseable {
 
   private static final int SLOW_PAIRS = 3;
 
+  private final Store store;
   private final SparkSession spark;
   private final Warehouse warehouse;
   private final PlanMetrics metrics;
@@ -26,9 +27,10 @@ final class Runner implements AutoCloseable {
 
   private record Side(String workload, Engine engine) {}
 
-  Runner(double scale) {
-    spark = LocalSpark.start(scale);
-    warehouse = new Warehouse(spark, scale);
+  Runner(Options options) {
+    store = new Store(options.route, options.scale);
+    spark = LocalSpark.start(store, 2);
+    warehouse = new Warehouse(spark, options.scale);
     metrics = PlanMetrics.listenTo(spark);
   }
 
@@ -100,7 +102,7 @@ final class Runner implements AutoCloseable {
   }
 
   private Timing firstRun(Workload workload, Engine engine) {
-    Timing timing = checked(workload, engine, () -> Timing.of(() -> workload.run(spark)));
+    Timing timing = checked(workload, engine, () -> store.time(() -> workload.run(spark)));
     if (workload instanceof Write write) {
       outcomes.put(new Side(write.name(), engine), write.outcome(spark));
     }
@@ -113,7 +115,7 @@ final class Runner implements AutoCloseable {
   }
 
   private Timing time(Workload workload, Engine engine) {
-    Timing timing = checked(workload, engine, () -> Timing.of(() -> workload.run(spark)));
+    Timing timing = checked(workload, engine, () -> store.time(() -> workload.run(spark)));
     workload.tables().forEach(warehouse::prepare);
     return timing;
   }

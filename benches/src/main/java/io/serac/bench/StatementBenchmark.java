@@ -15,7 +15,7 @@ public final class StatementBenchmark {
   public static void main(String[] arguments) {
     Options options = new Options().parse(arguments);
     List<Workload> workloads = options.workloads();
-    try (Runner runner = new Runner(options.scale)) {
+    try (Runner runner = new Runner(options)) {
       runner.prepare(workloads);
       if (!options.loop.isZero()) {
         workloads.forEach(workload -> runner.loop(workload, options.loop));
@@ -47,6 +47,9 @@ public final class StatementBenchmark {
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("os.arch"));
     System.out.println(report(results, trivial));
+    if (options.route != Store.Route.LOCAL) {
+      System.out.printf("%n%s%n", traffic(results));
+    }
 
     if (!results.stream().allMatch(Result::answersMatch)) {
       throw new IllegalStateException("Serac's answers differ from stock's");
@@ -56,6 +59,22 @@ public final class StatementBenchmark {
   private static double trivialSeconds(Runner runner, BenchTable table, Options options) {
     Pairs pairs = runner.compare(Query.trivial(table), options.warmUp.dividedBy(4), options.pairs);
     return Math.min(pairs.stock().seconds(), pairs.serac().seconds());
+  }
+
+  private static MarkdownTable traffic(List<Result> results) {
+    MarkdownTable table =
+        new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
+    for (Result result : results) {
+      Timing stock = result.pairs().stock();
+      Timing serac = result.pairs().serac();
+      table.add(
+          result.workload().name(),
+          "%.0f".formatted(stock.requests()),
+          "%.0f".formatted(serac.requests()),
+          "%.1f".formatted(stock.megabytes()),
+          "%.1f".formatted(serac.megabytes()));
+    }
+    return table;
   }
 
   private static MarkdownTable report(List<Result> results, Map<BenchTable, Double> trivial) {

@@ -19,14 +19,20 @@ final class Warehouse {
 
   private final SparkSession spark;
   private final double scale;
+  private final DeltaTable delta;
 
   Warehouse(SparkSession spark, double scale) {
     this.spark = spark;
     this.scale = scale;
+    this.delta = new DeltaTable(spark, () -> LineItems.generate(spark, scale, FILES), DELETED);
   }
 
   /** Writes the table if no earlier run has, and undoes whatever was committed to it since. */
   void prepare(BenchTable name) {
+    if (name == BenchTable.DELTA) {
+      delta.prepare();
+      return;
+    }
     if (!spark.catalog().tableExists(name.toString()) || load(name).snapshot(READY) == null) {
       generate(name);
     }
@@ -67,6 +73,7 @@ final class Warehouse {
       }
       case SMALL -> createAndDelete(name, 3, LineItems.generate(spark, scale / 4, SMALL_FILES));
       case TINY -> createAndDelete(name, 3, LineItems.generate(spark, scale / 100, FILES));
+      case DELTA -> throw new IllegalArgumentException(name + " is not an Iceberg table");
       case COW -> create(name, "", rows);
       case EMPTY -> create(name, mergeOnRead(3), rows.limit(0));
       case PARTITIONED ->

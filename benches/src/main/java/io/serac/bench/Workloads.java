@@ -1,6 +1,7 @@
 package io.serac.bench;
 
 import static io.serac.bench.BenchTable.COW;
+import static io.serac.bench.BenchTable.DELTA;
 import static io.serac.bench.BenchTable.DV;
 import static io.serac.bench.BenchTable.EMPTY;
 import static io.serac.bench.BenchTable.EQUALITY;
@@ -45,7 +46,17 @@ final class Workloads {
         compact("compact-small", SMALL),
         Write.of("convert", EQUALITY, Output.NONE, new Conversion(compaction(EQUALITY))),
         Write.of(
-            "q6-converted", EQUALITY, Output.NONE, new Conversion.ThenQuery(q6("q6", EQUALITY))));
+            "q6-converted", EQUALITY, Output.NONE, new Conversion.ThenQuery(q6("q6", EQUALITY))),
+        q6("delta-q6", DELTA),
+        select("delta-scan", DELTA, "*"),
+        Write.of(
+            "delta-delete",
+            DELTA,
+            Output.NONE,
+            "DELETE FROM " + DELTA + " WHERE l_partkey % 10 = 3"),
+        Write.of("delta-merge", DELTA, Output.STOCK_DATA, new Upsert(DELTA)),
+        Write.of(
+            "delta-reorg", DELTA, Output.STOCK_DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
   }
 
   static Workload named(String name, double scale) {

@@ -30,8 +30,10 @@ record Write(
   /** The kinds of file that a write adds. */
   enum Output {
     VECTORS("seracPositionsDeleted"),
-    /** No write node runs, and the table keeps its data files or gets stock's. */
+    /** Serac's write nodes do not run, and no row's values change. */
     NONE,
+    /** Delta's own writer adds data files. */
+    STOCK_DATA,
     DATA("seracRowsWritten"),
     BOTH("seracPositionsDeleted", "seracRowsWritten");
 

@@ -1,8 +1,7 @@
 package io.serac.spark;
 
-import io.serac.spark.internal.plan.NativeRowsRule;
-import io.serac.spark.internal.plan.ScanStrategy;
-import io.serac.spark.internal.plan.WriteStrategy;
+import io.serac.spark.internal.Versions;
+import io.serac.spark.internal.plan.Rules;
 import io.serac.spark.internal.procedure.Procedures;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.Function1;
@@ -18,10 +17,10 @@ public final class SeracExtensions implements Function1<SparkSessionExtensions, 
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    extensions.injectPlannerStrategy(ScanStrategy::new);
-    extensions.injectPlannerStrategy(WriteStrategy::new);
-    extensions.injectColumnar(session -> new NativeRowsRule());
-    Procedures.register(extensions);
+    if (Versions.fitsSpark()) {
+      Rules.register(extensions);
+      Procedures.register(extensions);
+    }
     return BoxedUnit.UNIT;
   }
 }

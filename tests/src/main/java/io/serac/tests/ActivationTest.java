@@ -1,5 +1,13 @@
 package io.serac.tests;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.Stream;
+import org.apache.xbean.asm9.Opcodes;
+import org.apache.xbean.asm9.MethodVisitor;
+import org.apache.xbean.asm9.ClassVisitor;
+import org.apache.xbean.asm9.ClassWriter;
+import org.apache.xbean.asm9.ClassReader;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.ChildJvm;
@@ -32,7 +40,7 @@ class ActivationTest {
   @Test
   void thePluginKeepsTheUsersOwnExtensions() {
     assertThat(Spark.session().sparkContext().getConf().get("spark.sql.extensions").split(","))
-        .containsExactlyInAnyOrder(Spark.ICEBERG_EXTENSIONS, EXTENSIONS);
+        .containsExactly(Spark.DELTA_EXTENSIONS, Spark.ICEBERG_EXTENSIONS, EXTENSIONS);
 
     TABLE.sql("ALTER TABLE {t} CREATE TAG parsed_by_icebergs_extension");
     TABLE.query("SELECT id FROM {t}").assertRows("1", "3");
@@ -82,7 +90,51 @@ class ActivationTest {
         .containsPattern("(?i)invalid ELF header|mach-o");
   }
 
-  private static List<String> runJobs(List<String> jvmOptions, String... configurations)
+  @Test
+void soDoesAFolderThatCannotTakeTheLibrary() throws Exception {
+ Path file = Files.createFile(Scratch.newPath("-not-a-folder"));
+
+ assertOnStockWithOneWarning(runJobs(List.of("-Dserac.library.folder=" + file), WITH_PLUGIN), file + " must be writable and allow execution");
+}
+
+/** The JVM finds these files before those in the jars. */
+@ParameterizedTest
+@CsvSource({
+ "spark-version-info.properties, version=9.0.0, this is Spark 9.0.0",
+ "iceberg-build.properties, git.build.version=1.99.0, Iceberg 1.99.0 is untested"})
+void soDoesAnUnknownVersion(String resource, String version, String warning) throws Exception {
+ Path folder = Files.createDirectory(Scratch.newPath("-version"));
+ Files.writeString(folder.resolve(resource), version);
+
+ assertOnStockWithOneWarning(runJobs(List.of("-Xbootclasspath/a:" + folder), WITH_PLUGIN), warning);
+}
+
+/** Here Iceberg's jar has lost a member, as in a vendor's fork. */
+@Test
+void soDoesAChangedClass() throws Exception {
+ String name = "org/apache/iceberg/spark/source/SparkRowReaderFactory.class";
+ Path folder = Scratch.newPath("-fork");
+ ClassWriter changed = new ClassWriter(0);
+ new ClassReader(ClassLoader.getSystemResourceAsStream(name)).accept(new ClassVisitor(Opcodes.ASM9, changed) {
+   @Override public MethodVisitor visitMethod(int access, String method, String type, String signature, String[] thrown) {
+     return method.equals("<init>") ? null : super.visitMethod(access, method, type, signature, thrown);
+   }
+ }, 0);
+ Files.createDirectories(folder.resolve(name).getParent());
+ Files.write(folder.resolve(name), changed.toByteArray());
+
+ List<String> output = ChildJvm.run(jars -> Stream.concat(Stream.of(folder.toString()), jars), List.of(), Jobs.class, Scratch.warehouse().toString(), TABLE.name(), WITH_PLUGIN);
+
+ assertOnStockWithOneWarning(output, "this build of Iceberg is not supported");
+}
+
+private static void assertOnStockWithOneWarning(List<String> output, String warning) {
+ assertThat(lines(output, "rows ")).containsOnly("rows [[1], [3]]");
+ assertThat(lines(output, "scan ")).isNotEmpty().noneMatch(scan -> scan.contains("[Serac]"));
+ assertThat(lines(output, "WARN ")).singleElement().asString().contains(warning);
+}
+
+private static List<String> runJobs(List<String> jvmOptions, String... configurations)
       throws Exception {
     String warehouse = Scratch.warehouse().toString();
     return ChildJvm.run(

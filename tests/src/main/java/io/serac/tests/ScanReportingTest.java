@@ -15,6 +15,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.apache.iceberg.DataFile;
 import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -42,7 +43,8 @@ class ScanReportingTest {
 
       Map<String, Long> expected = new TreeMap<>();
       Map<String, Long> actual = new TreeMap<>();
-      for (CustomMetric metric : stock.scans().get(0).scan().supportedCustomMetrics()) {
+      for (CustomMetric metric :
+          stock.nodes(BatchScanExec.class).get(0).scan().supportedCustomMetrics()) {
         expected.put(metric.name(), stock.metric(metric.name()));
         actual.put(metric.name(), serac.metric(metric.name()));
       }

@@ -3,8 +3,11 @@ package io.serac.spark.internal;
 import java.text.NumberFormat;
 import java.util.Locale;
 import java.util.stream.LongStream;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.util.Utils;
 
 /**
@@ -27,6 +30,11 @@ public abstract class Metric implements CustomMetric {
   @Override
   public String description() {
     return description;
+  }
+
+  /** The same for a plan node that keeps its own metrics. */
+  SQLMetric forPlan(SparkContext context) {
+    return SQLMetrics.createV2CustomMetric(context, this);
   }
 
   /** One task's value. */
@@ -65,6 +73,22 @@ public abstract class Metric implements CustomMetric {
     @Override
     public String aggregateTaskMetrics(long[] values) {
       return Utils.bytesToString(LongStream.of(values).sum());
+    }
+  }
+
+  /** A total time. */
+  public static final class Nanos extends Metric {
+    public Nanos() {
+      this("", "");
+    }
+
+    Nanos(String name, String description) {
+      super(name, description);
+    }
+
+    @Override
+    public String aggregateTaskMetrics(long[] values) {
+      return Utils.msDurationToString(LongStream.of(values).sum() / 1_000_000);
     }
   }
 

@@ -2,7 +2,6 @@ package io.serac.spark.internal;
 
 import java.io.IOException;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.execution.RowToColumnConverter;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.StructType;
@@ -11,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects a stock reader's rows into batches on the heap. */
 public final class RowBatcher {
+  /** Gives each row in turn, and then null. */
+  public interface Source {
+    @Nullable InternalRow next() throws IOException;
+  }
+
   private final RowToColumnConverter converter;
   private final OnHeapColumnVector[] columns;
   private final int batchSize;
@@ -22,14 +26,13 @@ public final class RowBatcher {
   }
 
   /** The next rows, valid until the next call, or null if there are none. */
-  public @Nullable ColumnarBatch next(PartitionReader<InternalRow> rows) throws IOException {
+  public @Nullable ColumnarBatch next(Source rows) throws IOException {
     for (OnHeapColumnVector column : columns) {
       column.reset();
     }
     int count = 0;
-    while (count < batchSize && rows.next()) {
-      converter.convert(rows.get(), columns);
-      count++;
+    for (InternalRow row; count < batchSize && (row = rows.next()) != null; count++) {
+      converter.convert(row, columns);
     }
     return count == 0 ? null : new ColumnarBatch(columns, count);
   }

@@ -1,83 +1,104 @@
 package io.serac.spark.internal;
 
+import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.bridge.UnsupportedException.Cause;
 import java.io.Serializable;
-import java.util.Locale;
-import java.util.function.Function;
-import org.apache.spark.network.util.JavaUtils;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * A session's {@code spark.serac.*} settings, as they were when a statement was planned.
+ * A session's settings, as they were when a statement was planned.
  *
  * @param memoryMax the executor's budget in bytes, or zero for the default
  */
-public record Settings(boolean strict, int batchSize, boolean localIo, long memoryMax)
+public record Settings(
+    boolean strict,
+    int batchSize,
+    boolean localIo,
+    boolean directIo,
+    long memoryMax,
+    boolean retryOnStock,
+    boolean untestedVersions,
+    String included,
+    String excluded)
     implements Serializable {
 
   /** Kept apart, so that switching Serac off works whatever the other settings hold. */
-  public static boolean isEnabled(SparkSession session) {
-    return flag(session, "enabled", true);
+  public static boolean isEnabled(SparkSession session, Setting<Boolean> part) {
+    return Setting.ENABLED.in(session) && part.in(session);
+  }
+
+  public static void requireProcedures(SparkSession session) {
+    if (!Setting.PROCEDURES.in(session)) {
+      throw new UnsupportedOperationException(Setting.PROCEDURES.key() + " is false");
+    }
   }
 
   public static Settings of(SparkSession session) {
+    Setting.checkKeys(session);
     return new Settings(
-        flag(session, "strict", false),
-        read(session, "batchSize", 4096, "a number from 1 to 1048576", Settings::count),
-        flag(session, "io.local.enabled", true),
-        read(session, "memory.max", 0L, "a size such as 512m", Settings::size));
+        Setting.STRICT.in(session),
+        Setting.BATCH_SIZE.in(session),
+        Setting.LOCAL_IO.in(session),
+        Setting.DIRECT_IO.in(session),
+        Setting.MEMORY.in(session),
+        Setting.RETRY_ON_STOCK.in(session),
+        Setting.UNTESTED_VERSIONS.in(session),
+        Setting.INCLUDED.in(session),
+        Setting.EXCLUDED.in(session));
   }
 
-  /** The most data files in one commit of an equality delete conversion. */
-  public static int filesPerCommit(SparkSession session) {
-    return read(
-        session, "convert.filesPerCommit", 1000, "a number from 1 to 1048576", Settings::count);
+  /** Throws {@link UnsupportedException} unless the lists allow the table that has these names. */
+  public void requireTable(List<String> names) {
+    if (lists(excluded, names)) {
+      throw new UnsupportedException(Cause.CHOICE, Setting.EXCLUDED.key() + " lists the table");
+    } else if (!lists(included, names)) {
+      throw new UnsupportedException(
+          Cause.CHOICE, Setting.INCLUDED.key() + " leaves the table out");
+    }
   }
 
-  /** Leaves {@code work} to the stock code, which strict mode forbids. */
-  public void allowFallback(String work, String reason) {
-    if (strict) {
+  private static boolean lists(String patterns, List<String> names) {
+    return Arrays.stream(patterns.split(","))
+        .filter(pattern -> !pattern.isBlank())
+        .map(
+            pattern ->
+                Arrays.stream(pattern.trim().split("\\*", -1))
+                    .map(Pattern::quote)
+                    .collect(Collectors.joining(".*")))
+        .anyMatch(
+            regex ->
+                names.stream()
+                    .anyMatch(
+                        Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.DOTALL)
+                            .asMatchPredicate()));
+  }
+
+  /**
+   * Throws {@link UnsupportedException} if this thread's task is a retry that should run on stock.
+   */
+  public void requireAttempt() {
+    if (retryOnStock && TaskContext.get().attemptNumber() > 0) {
+      throw new UnsupportedException(
+          Cause.CHOICE, Setting.RETRY_ON_STOCK.key() + " is set, and the task failed before");
+    }
+  }
+
+  /** Leaves {@code work} to the stock code, which strict mode forbids unless the user chose it. */
+  public void allowFallback(String work, UnsupportedException refusal) {
+    if (strict && refusal.kind() != Cause.CHOICE) {
       throw new UnsupportedOperationException(
-          "spark.serac.strict is set, and " + work + " cannot run natively: " + reason);
-    }
-  }
-
-  private static boolean flag(SparkSession session, String name, boolean fallback) {
-    return read(
-        session,
-        name,
-        fallback,
-        "true or false",
-        text ->
-            switch (text.toLowerCase(Locale.ROOT)) {
-              case "true" -> true;
-              case "false" -> false;
-              default -> throw new IllegalArgumentException(text);
-            });
-  }
-
-  private static int count(String text) {
-    return (int) within(Long.parseLong(text), 1 << 20);
-  }
-
-  private static long size(String text) {
-    return within(JavaUtils.byteStringAsBytes(text), Long.MAX_VALUE);
-  }
-
-  private static long within(long value, long max) {
-    if (value < 1 || value > max) {
-      throw new IllegalArgumentException(value + " is out of range");
-    }
-    return value;
-  }
-
-  private static <T> T read(
-      SparkSession session, String name, T fallback, String expected, Function<String, T> parse) {
-    String key = "spark.serac." + name;
-    String text = session.conf().get(key, "").trim();
-    try {
-      return text.isEmpty() ? fallback : parse.apply(text);
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(key + " is '" + text + "', expected " + expected, e);
+          Setting.STRICT.key()
+              + " is set, and "
+              + work
+              + " cannot run natively: "
+              + refusal.reason());
+    } else if (refusal.kind() == Cause.SET_UP) {
+      Warnings.once("Serac leaves work to stock, since " + refusal.reason());
     }
   }
 }

@@ -11,9 +11,14 @@ public final class WriteMetrics {
   public static final Metric POSITIONS =
       new Metric.Count("seracPositionsDeleted", "positions deleted natively");
 
+  public static final Metric PEAK_MEMORY =
+      new Metric.PeakBytes("seracWriterPeakMemory", "peak native memory of a writer");
+  public static final Metric STOCK_TASKS =
+      new Metric.Count("seracStockWriters", "tasks left to the stock writer");
+
   private WriteMetrics() {}
 
   public static Stream<CustomMetric> declared() {
-    return Stream.of(ROWS, COLUMNAR_ROWS, POSITIONS);
+    return Stream.of(ROWS, COLUMNAR_ROWS, POSITIONS, PEAK_MEMORY, STOCK_TASKS);
   }
 }

@@ -28,7 +28,7 @@ class DifferentialTest {
   void round(long seed) {
     Dice dice = new Dice(seed);
     RandomTable table = new RandomTable(dice);
-    RandomQueries queries = new RandomQueries(dice, table);
+    RandomQueries queries = RandomQueries.of(dice, table);
 
     compare(seed, dice, table, queries.everything(), "true");
     for (int i = 0; i < FILTERED_QUERIES; i++) {

@@ -18,24 +18,36 @@ final class RandomQueries {
 
   private final Dice dice;
   private final RandomValues values;
-  private final List<String> metadataColumns = new ArrayList<>(List.of("_pos", "_file"));
+  private final List<String> metadataColumns = new ArrayList<>();
   private final List<String> selectable = new ArrayList<>();
   private final List<Column> comparable = new ArrayList<>();
 
   private record Column(String path, Type type) {}
 
-  RandomQueries(Dice dice, RandomTable table) {
+  private RandomQueries(Dice dice, RandomTable table, List<String> metadata) {
     this.dice = dice;
     this.values = table.values();
     addFields("", table.table().iceberg().schema().asStruct());
-    if (table.hasFileMetrics()) {
-      comparable.removeIf(column -> MISJUDGED.contains(column.type().typeId()));
-    }
+    metadataColumns.addAll(metadata);
+    selectable.addAll(metadata);
+  }
+
+  static RandomQueries of(Dice dice, RandomTable table) {
+    List<String> metadata = new ArrayList<>(List.of("_pos", "_file"));
     if (table.hasLineage()) {
-      metadataColumns.addAll(List.of("_row_id", "_last_updated_sequence_number"));
+      metadata.addAll(List.of("_row_id", "_last_updated_sequence_number"));
     }
-    selectable.addAll(metadataColumns);
-    selectable.addAll(List.of("_spec_id", "_partition", "_deleted"));
+    RandomQueries queries = new RandomQueries(dice, table, metadata);
+    if (table.hasFileMetrics()) {
+      queries.comparable.removeIf(column -> MISJUDGED.contains(column.type().typeId()));
+    }
+    queries.selectable.addAll(List.of("_spec_id", "_partition", "_deleted"));
+    return queries;
+  }
+
+  /** Over a Delta table with the same columns. */
+  static RandomQueries ofDeltaCopy(Dice dice, RandomTable table) {
+    return new RandomQueries(dice, table, List.of("_metadata.row_index", "_metadata.file_size"));
   }
 
   private void addFields(String prefix, Types.StructType struct) {

@@ -79,6 +79,11 @@ final class RandomTable {
     return table;
   }
 
+  /** The present name of the integer column that is never dropped. */
+  String firstColumn() {
+    return table.iceberg().schema().findColumnName(firstColumnId);
+  }
+
   boolean hasFileMetrics() {
     return hasFileMetrics;
   }

@@ -22,7 +22,10 @@ public final class Leaks {
 
   /** Waits first, because a failed or cancelled job returns before its other tasks have ended. */
   public static void assertNone(TestTable table) {
-    Path folder = Io.pathOf(table.iceberg().location());
+    assertNone(Io.pathOf(table.iceberg().location()));
+  }
+
+  public static void assertNone(Path folder) {
     long start = System.nanoTime();
     while (isAnythingHeld(folder) && System.nanoTime() - start < PATIENCE.toNanos()) {
       LockSupport.parkNanos(POLL_INTERVAL.toNanos());

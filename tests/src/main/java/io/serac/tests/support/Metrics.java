@@ -12,5 +12,10 @@ public final class Metrics {
   public static final String DELETE_FILES_READ = "seracDeleteFilesRead";
   public static final String PEAK_MEMORY = "seracPeakMemory";
 
+  public static final String DELETED_BY_VECTORS = "seracDeletedByVectors";
+  public static final String DELETED_BY_POSITION_FILES = "seracDeletedByPositionFiles";
+  public static final String DELETED_BY_EQUALITY = "seracDeletedByEquality";
+  public static final String IO_WAIT = "seracIoWait";
+
   private Metrics() {}
 }

@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -42,11 +43,19 @@ public record Run(List<String> rows, String plan, List<SparkPlan> nodes) {
     return nodes.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
-  public List<BatchScanExec> scans() {
-    return nodes(BatchScanExec.class);
+  /** The nodes that read tables. For a native scan of Delta, it is the one that has the metrics. */
+  public List<SparkPlan> scans() {
+    return nodes.stream().filter(Run::isScan).toList();
   }
 
-  public List<BatchScanExec> nativeScans() {
+  private static boolean isScan(SparkPlan node) {
+    if (node instanceof FileSourceScanExec files) {
+      return files.relation().fileFormat().getClass().getSimpleName().equals("DeltaParquetFileFormat");
+    }
+    return node instanceof BatchScanExec || node.nodeName().equals("SeracDeltaScan");
+  }
+
+  public List<SparkPlan> nativeScans() {
     return scans().stream().filter(scan -> scan.metrics().contains(Metrics.SPLITS)).toList();
   }
 
@@ -56,8 +65,10 @@ public record Run(List<String> rows, String plan, List<SparkPlan> nodes) {
     return scans().stream().mapToLong(scan -> scan.metrics().apply(name).value()).sum();
   }
 
-  /** The number of tasks that the scans were planned as. */
+  /** The number of tasks that Iceberg's scans were planned as. */
   public int tasks() {
-    return scans().stream().mapToInt(scan -> scan.inputRDD().getNumPartitions()).sum();
+    return nodes(BatchScanExec.class).stream()
+        .mapToInt(scan -> scan.inputRDD().getNumPartitions())
+        .sum();
   }
 }

@@ -13,6 +13,9 @@ public final class Spark {
   public static final String ICEBERG_EXTENSIONS =
       "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions";
 
+  public static final String DELTA_EXTENSIONS = "io.delta.sql.DeltaSparkSessionExtension";
+  public static final String DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog";
+
   /** The Hadoop catalog that holds every test table. */
   public static final String CATALOG = "lake";
 
@@ -74,7 +77,10 @@ public final class Spark {
     SparkSession session =
         builder(Scratch.warehouse())
             .config("spark.plugins", PLUGIN)
-            .config("spark.sql.extensions", ICEBERG_EXTENSIONS)
+            .config("spark.sql.extensions", DELTA_EXTENSIONS + "," + ICEBERG_EXTENSIONS)
+            .config("spark.sql.catalog.spark_catalog", DELTA_CATALOG)
+            .config("spark.databricks.delta.snapshotPartitions", "1")
+.config("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2")
             // Spark 4 otherwise asks the driver for every class name that code generation tries.
             .config("spark.sql.artifact.isolation.enabled", "false")
             // Generated code that does not compile must fail a test, not merely run slowly.

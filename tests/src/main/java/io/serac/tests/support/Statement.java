@@ -88,6 +88,18 @@ public final class Statement {
     assertThat(failure().messages()).contains(Settings.STRICT).containsIgnoringCase(reason);
   }
 
+  /** Checks that executors leave some splits to stock, with stock's rows, and say why if strict. */
+  public Run assertSplitsFallBack(String reason) {
+    Run run = with(Settings.ENABLED, true).with(Settings.STRICT, false).run();
+    assertThat(run.metric(Metrics.STOCK_SPLITS))
+        .as("splits left to stock by %s", this)
+        .isPositive();
+    assertThat(run.rows()).as("rows of %s", this).isNotEmpty();
+    assertSameRows(this, run.rows(), runStock().rows());
+    assertThat(failure().messages()).contains(Settings.STRICT).containsIgnoringCase(reason);
+    return run;
+  }
+
   /** Checks that Serac has no part in the statement, and that strict mode does not mind. */
   public void assertLeftAlone() {
     Run run = strict().run();

@@ -48,17 +48,36 @@ public final class NativeLibrary {
     String resource = "/io/serac/native/" + platform() + "/" + name;
     try (InputStream library = NativeLibrary.class.getResourceAsStream(resource)) {
       if (library == null) {
-        throw new FileNotFoundException("this jar has no library for " + platform());
+        throw new FileNotFoundException(
+            "this jar has no library for " + platform() + ": build it there with `make jars`");
       }
-      Path copy = Files.createTempFile("serac-", "-" + name);
+      Path folder =
+          Path.of(System.getProperty("serac.library.folder", System.getProperty("java.io.tmpdir")));
       try {
-        try (OutputStream out = Files.newOutputStream(copy)) {
-          library.transferTo(out);
+        loadCopy(library, folder, name);
+      } catch (IOException | UnsatisfiedLinkError e) {
+        // The second is how the loader reports a noexec mount.
+        if (e instanceof IOException
+            || String.valueOf(e.getMessage()).contains("failed to map segment")) {
+          throw new IOException(
+              "%s must be writable and allow execution: name another folder with -Dserac.library.folder (%s)"
+                  .formatted(folder, e),
+              e);
         }
-        System.load(copy.toAbsolutePath().toString());
-      } finally {
-        Files.delete(copy);
+        throw e;
       }
+    }
+  }
+
+  private static void loadCopy(InputStream library, Path folder, String name) throws IOException {
+    Path copy = Files.createTempFile(folder, "serac-", "-" + name);
+    try {
+      try (OutputStream out = Files.newOutputStream(copy)) {
+        library.transferTo(out);
+      }
+      System.load(copy.toAbsolutePath().toString());
+    } finally {
+      Files.delete(copy);
     }
   }
 

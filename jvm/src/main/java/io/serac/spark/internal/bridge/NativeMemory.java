@@ -4,6 +4,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.network.util.ByteUnit;
 import org.apache.spark.network.util.JavaUtils;
 
@@ -18,11 +19,17 @@ public final class NativeMemory {
 
   private NativeMemory() {}
 
-  /** Sets the budget to {@code bytes}, or for zero to half of Spark's memory overhead. */
+  /** Sets the budget to {@code bytes}, or for zero to its default. Each reader and writer does. */
   static void limitTo(long bytes) {
     SparkConf conf = SparkEnv.get().conf();
-    configure(
-        bytes > 0 ? bytes : overhead(conf) / 2, cores(conf) / conf.getInt("spark.task.cpus", 1));
+    int slots = Math.max(1, cores(conf) / conf.getInt("spark.task.cpus", 1));
+    TaskContext task = TaskContext.get();
+    if (!conf.getBoolean("spark.memory.offHeap.enabled", false)) {
+      configure(bytes > 0 ? bytes : overhead(conf) / 2, slots, slots);
+    } else if (task != null) {
+      long limit = bytes > 0 ? bytes : conf.getSizeAsBytes("spark.memory.offHeap.size") / 4;
+      OffHeapLease.take(task, limit / slots, (leased, tasks) -> configure(leased, tasks, slots));
+    }
   }
 
   /** As Spark counts them: an executor has one unless it is local or standalone. */
@@ -46,10 +53,13 @@ public final class NativeMemory {
     return Math.max(MIN_OVERHEAD, (long) (Runtime.getRuntime().maxMemory() * factor));
   }
 
-  private static native void configure(long limit, int tasks);
+  private static native void configure(long limit, int tasks, int cores);
 
   /** The bytes that running tasks hold. */
   public static native long reservedBytes();
+
+  /** The most that has been reserved at once, for tasks and for what they share. */
+  public static native long peakBytes();
 
   /** The bytes of decoded deletes that tasks share. */
   public static native long cachedBytes();

@@ -15,6 +15,7 @@ public final class NativeReader implements Closeable {
 
   private final long handle;
   private final StructType schema;
+  private final FileSource files;
   private final long[] counts = new long[COUNTERS.length];
   private @Nullable NativeBatch lent;
   private @Nullable Thread borrower;
@@ -30,18 +31,24 @@ public final class NativeReader implements Closeable {
     NativeLibrary.require();
     NativeMemory.limitTo(memoryMax);
     this.schema = schema;
+    this.files = files;
     this.handle = create(request, files);
   }
 
   /**
-   * Moves to the split that {@code request} describes. Its batches carry {@code split}.
+   * Moves to the split that {@code request} describes. Its batches carry {@code split}. Tells whether its file is remote, so that it would pay to {@link #expect} the next splits.
    *
    * @throws UnsupportedException if the stock reader must read it
    */
-  public synchronized void open(byte[] request, @Nullable Object split) throws IOException {
+  public synchronized boolean open(byte[] request, @Nullable Object split) throws IOException {
     checkOpen();
     origin = split;
-    openSplit(handle, request);
+    return openSplit(handle, request);
+  }
+
+  /** Begins to open a split that will come after those already expected. */
+  public synchronized void expect(byte[] request) {
+    expectSplit(handle, request);
   }
 
   /** The split's next batch, or null at its end. */
@@ -50,6 +57,7 @@ public final class NativeReader implements Closeable {
     lent = null;
     borrower = Thread.currentThread();
     long address = nextBatch(handle);
+    files.reportBytes();
     lent = address == 0 ? null : new NativeBatch(new ArrowArray(address), schema, handle, origin);
     return lent;
   }
@@ -90,6 +98,7 @@ public final class NativeReader implements Closeable {
         free(toFree);
       }
       lent = null;
+      files.reportBytes();
     }
   }
 
@@ -100,7 +109,9 @@ public final class NativeReader implements Closeable {
 
   private static native long create(byte[] request, FileSource files);
 
-  private static native void openSplit(long handle, byte[] request) throws IOException;
+  private static native boolean openSplit(long handle, byte[] request) throws IOException;
+
+  private static native void expectSplit(long handle, byte[] request);
 
   private static native long nextBatch(long handle) throws IOException;
 

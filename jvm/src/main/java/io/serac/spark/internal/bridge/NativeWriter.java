@@ -9,13 +9,20 @@ public final class NativeWriter implements AutoCloseable {
   /**
    * Starts the write that {@code request} describes.
    *
-   * @throws UnsupportedException if the native library did not load, or the schema cannot be stored
+   * @throws UnsupportedException if the native library did not load, the schema cannot be stored,
+   *     or memory is too short
    */
   public NativeWriter(byte[] request, long memoryMax) {
     NativeLibrary.require();
     NativeMemory.limitTo(memoryMax);
     long created = create(request);
     Tasks.atEnd(() -> free(created));
+    try {
+      reserveMinimum(created);
+    } catch (UnsupportedException e) {
+      free(created);
+      throw e;
+    }
     this.handle = created;
   }
 
@@ -53,6 +60,11 @@ public final class NativeWriter implements AutoCloseable {
     return finishFile(handle, file);
   }
 
+  /** The most native memory that the open files have taken. */
+  public long peakMemory() {
+    return peakMemory(handle);
+  }
+
   /** Drops any unfinished files. */
   @Override
   public void close() {
@@ -60,6 +72,10 @@ public final class NativeWriter implements AutoCloseable {
   }
 
   private static native long create(byte[] request);
+
+  private static native void reserveMinimum(long handle);
+
+  private static native long peakMemory(long handle);
 
   private static native void importBatch(long handle, long address);
 

@@ -9,11 +9,14 @@ public interface SourceFile {
   /** A plain path at which the core should read the file itself, or null to read it from here. */
   @Nullable String localPath() throws IOException;
 
+  /** A description of an object that the core should read itself, or null. It holds secrets. */
+  byte @Nullable [] storeObject();
+
   long size() throws IOException;
 
   /** Fills {@code target}, which is native memory and must not be used after the call. */
   void read(long position, ByteBuffer target) throws IOException;
 
-  /** Closes the file, of which the core read {@code localBytes} by itself. */
-  void close(long localBytes) throws IOException;
+  /** Closes the file, of which the core read {@code directBytes} by itself. */
+  void close(long directBytes) throws IOException;
 }

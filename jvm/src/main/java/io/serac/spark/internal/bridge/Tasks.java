@@ -14,11 +14,4 @@ final class Tasks {
       task.addTaskCompletionListener((TaskCompletionListener) ended -> free.run());
     }
   }
-
-  static void throwIfKilled() {
-    TaskContext task = TaskContext.get();
-    if (task != null) {
-      task.killTaskIfInterrupted();
-    }
-  }
 }

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.iceberg;
 
 import io.serac.spark.internal.bridge.SinkFile;
+import io.serac.spark.internal.storage.Failures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -17,11 +18,20 @@ public final class FileIoSink implements SinkFile, Closeable {
   private static final int COPY_BYTES = 256 << 10;
 
   private final OutputFile file;
+  private final byte @Nullable [] object;
   private @Nullable OutputStream stream;
   private boolean mayExist;
 
-  public FileIoSink(OutputFile file) {
+  /** With an {@code object} from {@link DirectIo}, the core writes the file past its FileIO. */
+  public FileIoSink(OutputFile file, byte @Nullable [] object) {
     this.file = file;
+    this.object = object;
+  }
+
+  @Override
+  public byte @Nullable [] storeObject() {
+    mayExist |= object != null;
+    return object;
   }
 
   @Override
@@ -31,7 +41,7 @@ public final class FileIoSink implements SinkFile, Closeable {
 
   @Override
   public void write(ByteBuffer source) throws IOException {
-    FileIoSource.naming(location(), () -> copy(source));
+    Failures.naming(location(), () -> copy(source));
   }
 
   private ByteBuffer copy(ByteBuffer source) throws IOException {
@@ -53,7 +63,7 @@ public final class FileIoSink implements SinkFile, Closeable {
     OutputStream open = stream;
     stream = null;
     if (open != null) {
-      FileIoSource.naming(
+      Failures.naming(
           location(),
           () -> {
             open.close();

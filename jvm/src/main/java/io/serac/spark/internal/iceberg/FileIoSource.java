@@ -1,13 +1,13 @@
 package io.serac.spark.internal.iceberg;
 
+import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.FileSource;
-import io.serac.spark.internal.bridge.SourceFile;
+import io.serac.spark.internal.iceberg.direct.DirectIo;
+import io.serac.spark.internal.storage.HadoopFile;
+import io.serac.spark.internal.storage.StoredFile;
+import io.serac.spark.internal.storage.TaskFiles;
+import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.concurrent.Callable;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.LocalFileSystem;
-import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.IOUtil;
@@ -17,96 +17,82 @@ import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads through the table's FileIO, which alone has the user's credentials. */
-public final class FileIoSource implements FileSource {
-  private final FileIO io;
-  private final boolean readsLocalFiles;
+public final class FileIoSource {
+  private static final int ATTEMPTS = 4;
+  private static final long FIRST_PAUSE_MILLIS = 50;
 
-  public FileIoSource(FileIO io, boolean readsLocalFiles) {
-    this.io = io;
-    this.readsLocalFiles = readsLocalFiles;
+  private FileIoSource() {}
+
+  /** For the task that runs on this thread. */
+  public static FileSource of(FileIO io, Settings settings) {
+    return new TaskFiles(
+        (location, size) ->
+            stored(io.newInputFile(location, size), DirectIo.describe(io, location, settings)),
+        settings.localIo());
   }
 
-  @Override
-  public SourceFile open(String location, long size) throws IOException {
-    return naming(location, () -> new OpenFile(io.newInputFile(location, size)));
+  public static boolean isLocal(String location) { return location.startsWith("/") || location.startsWith("file:"); }
+
+private static StoredFile stored(InputFile file, byte @Nullable [] object) {
+    return file instanceof HadoopInputFile hadoop
+        ? new HadoopFile(hadoop.getFileSystem(), hadoop.getPath())
+        : new StreamedFile(file, object);
   }
 
-  /** Lets the storage's own exception through if it names the file, and else wraps it. */
-  static <T> T naming(String location, Callable<T> work) throws IOException {
-    try {
-      return work.call();
-    } catch (Exception e) {
-      if (String.valueOf(e.getMessage()).contains(location)) {
-        if (e instanceof RuntimeException unchecked) {
-          throw unchecked;
-        } else if (e instanceof IOException checked) {
-          throw checked;
+  private static final class StreamedFile implements StoredFile {
+    private final InputFile file;
+    private final byte @Nullable [] object;
+
+    StreamedFile(InputFile file, byte @Nullable [] object) {
+      this.file = file;
+      this.object = object;
+    }
+
+    @Override
+    public byte @Nullable [] storeObject() {
+      return object;
+    }
+
+    @Override
+    public long size() {
+      return file.getLength();
+    }
+
+    /** A store's client retries a request, but not a ranged answer that breaks off. */
+    @Override
+    public void read(long position, byte[] target) throws IOException {
+      for (int attempt = 1; ; attempt++) {
+        try {
+          readOnce(position, target);
+          return;
+        } catch (IOException e) {
+          if (attempt == ATTEMPTS || e instanceof FileNotFoundException || !pause(attempt)) {
+            throw e;
+          }
         }
       }
-      throw new IOException(location + ": " + e, e);
-    }
-  }
-
-  private final class OpenFile implements SourceFile {
-    private final InputFile file;
-    private @Nullable SeekableInputStream stream;
-    private byte[] buffer = {};
-
-    OpenFile(InputFile file) {
-      this.file = file;
     }
 
-    @Override
-    public @Nullable String localPath() {
-      // Not a subclass, which may check or redirect what is read.
-      return readsLocalFiles
-              && file instanceof HadoopInputFile hadoop
-              && hadoop.getFileSystem().getClass() == LocalFileSystem.class
-          ? ((LocalFileSystem) hadoop.getFileSystem()).pathToFile(hadoop.getPath()).getPath()
-          : null;
-    }
-
-    /** Like stock, asks Hadoop and does not trust the manifest, which some writers get wrong. */
-    @Override
-    public long size() throws IOException {
-      return naming(
-          file.location(),
-          () ->
-              file instanceof HadoopInputFile hadoop
-                  ? hadoop.getStat().getLen()
-                  : file.getLength());
-    }
-
-    @Override
-    public synchronized void read(long position, ByteBuffer target) throws IOException {
-      int length = target.remaining();
-      if (buffer.length < length) {
-        buffer = new byte[length];
+    /** A stream for each read: one that stayed open would keep a connection from the pool. */
+    private void readOnce(long position, byte[] target) throws IOException {
+      try (SeekableInputStream stream = file.newStream()) {
+        if (stream instanceof RangeReadable ranges) {
+          ranges.readFully(position, target, 0, target.length);
+        } else {
+          stream.seek(position);
+          IOUtil.readFully(stream, target, 0, target.length);
+        }
       }
-      naming(file.location(), () -> target.put(fill(position, length), 0, length));
     }
 
-    private byte[] fill(long position, int length) throws IOException {
-      if (stream == null) {
-        stream = file.newStream();
-      }
-      if (stream instanceof RangeReadable ranges) {
-        ranges.readFully(position, buffer, 0, length);
-      } else {
-        stream.seek(position);
-        IOUtil.readFully(stream, buffer, 0, length);
-      }
-      return buffer;
-    }
-
-    @Override
-    @SuppressWarnings("deprecation") // Spark still takes a task's input bytes from these statistics
-    public synchronized void close(long localBytes) throws IOException {
-      if (localBytes > 0) {
-        FileSystem.getStatistics("file", RawLocalFileSystem.class).incrementBytesRead(localBytes);
-      }
-      if (stream != null) {
-        stream.close();
+    /** Tells whether the thread was left to finish it. */
+    private static boolean pause(int attempt) {
+      try {
+        Thread.sleep(FIRST_PAUSE_MILLIS << (attempt - 1));
+        return true;
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return false;
       }
     }
   }

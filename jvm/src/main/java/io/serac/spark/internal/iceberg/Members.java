@@ -104,6 +104,6 @@ public final class Members {
   }
 
   private static UnsupportedException missing(String member) {
-    return new UnsupportedException("this build of Iceberg is not supported: it has no " + member);
+    return UnsupportedException.changedBuild("Iceberg", "it has no " + member);
   }
 }

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +31,7 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
   /** A query that shuffles bitmaps where {@code query} shuffles rows, if it must shuffle at all. */
   static LogicalPlan replacing(LogicalPlan query, int owners, long memoryMax) {
     LogicalPlan rows = withoutDistribution(query);
-    List<Attribute> columns = Plans.toJava(rows.output());
+    List<Attribute> columns = Scala.toJava(rows.output());
     List<String> names = columns.stream().map(Attribute::name).toList();
     Attribute bitmap =
         new AttributeReference(
@@ -39,7 +40,7 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
             false,
             Metadata.empty(),
             NamedExpression.newExprId(),
-            Plans.list(List.of()));
+            Scala.list(List.of()));
     CollectPositions step =
         new CollectPositions(names.indexOf("_file"), names.indexOf("_pos"), bitmap, memoryMax);
     LogicalPlan bitmaps = new StepNode(step, rows);
@@ -50,7 +51,7 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     // because AQE would go by the bitmaps' size, and give them all to one task.
     List<Expression> key = List.of(columns.get(step.file));
     return new RepartitionByExpression(
-        Plans.list(key), bitmaps, Option.apply(owners), Option.empty());
+        Scala.list(key), bitmaps, Option.apply(owners), Option.empty());
   }
 
   private static LogicalPlan withoutDistribution(LogicalPlan query) {
@@ -64,7 +65,7 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
   private static boolean hasOneTaskForEachFile(LogicalPlan rows) {
     var operation = PhysicalOperation.unapply(rows);
     return operation.isDefined()
-        && Plans.toJava(operation.get()._2()).stream().noneMatch(SubqueryExpression::hasSubquery)
+        && Scala.toJava(operation.get()._2()).stream().noneMatch(SubqueryExpression::hasSubquery)
         && Plans.icebergScanOf(operation.get()._3())
             .filter(IcebergScans::readsEachFileInOneTask)
             .isPresent();

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -44,7 +45,7 @@ final class CollectPositionsExec extends StepExec implements ScalaBridges.RowCon
 
   @Override
   public scala.collection.immutable.List<RDD<InternalRow>> inputRDDs() {
-    return Plans.list(Plans.toJava(((CodegenSupport) child()).inputRDDs()));
+    return Scala.list(Scala.toJava(((CodegenSupport) child()).inputRDDs()));
   }
 
   @Override
@@ -83,9 +84,9 @@ final class CollectPositionsExec extends StepExec implements ScalaBridges.RowCon
   /** The other columns are evaluated only for a file's first row. */
   @Override
   public AttributeSet usedInputs() {
-    List<Attribute> input = Plans.toJava(child().output());
+    List<Attribute> input = Scala.toJava(child().output());
     return AttributeSet.apply(
-        Plans.<Expression>list(List.of(input.get(step.file()), input.get(step.position()))));
+        Scala.<Expression>list(List.of(input.get(step.file()), input.get(step.position()))));
   }
 
   @Override

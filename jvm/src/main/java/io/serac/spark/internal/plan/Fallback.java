@@ -1,23 +1,38 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The two ways in which planning finds that work must stay on stock. */
+/** What becomes of a scan or a write that planning finds must stay on stock. */
 final class Fallback {
+  private static final Logger LOG = LoggerFactory.getLogger(Fallback.class);
+
   private Fallback() {}
 
-  static <T> T attempt(Supplier<T> nativePlan, Function<String, T> stockPlanForReason) {
+  /** {@code stockPlan} gets the label for {@code EXPLAIN}. */
+  static <T> T attempt(
+      Settings settings,
+      Supplier<String> work,
+      Supplier<T> nativePlan,
+      Function<String, T> stockPlan) {
+    UnsupportedException refusal;
     try {
       return nativePlan.get();
     } catch (UnsupportedException e) {
-      return stockPlanForReason.apply(e.reason());
+      refusal = e;
     } catch (LinkageError e) {
-      return stockPlanForReason.apply(
-          "this build of Spark or Iceberg is not supported, or Iceberg's jar is not on the same"
-              + " class path as this plugin's: "
-              + e);
+      refusal = UnsupportedException.changedBuild("Spark, Iceberg or Delta", e.toString());
     }
+    settings.allowFallback(work.get(), refusal);
+    return stockPlan.apply(label(work.get(), refusal.reason()));
+  }
+
+  static String label(String work, String reason) {
+    LOG.info("{} stays on stock: {}", work, reason);
+    return "[NotAccelerated: " + reason + "]";
   }
 }

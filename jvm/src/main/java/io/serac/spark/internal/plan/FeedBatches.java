@@ -1,6 +1,7 @@
 package io.serac.spark.internal.plan;
 
 import io.serac.spark.internal.BatchRow;
+import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.bridge.NativeBatch;
 import java.util.Iterator;
 import java.util.List;
@@ -27,9 +28,9 @@ record FeedBatches(Picks picks) implements Step {
     }
     List<? extends NamedExpression> wanted =
         query instanceof Project project
-            ? Plans.toJava(project.projectList())
-            : Plans.toJava(query.output());
-    return Picks.of(wanted, Plans.toJava(scan.output()))
+            ? Scala.toJava(project.projectList())
+            : Scala.toJava(query.output());
+    return Picks.of(wanted, Scala.toJava(scan.output()))
         .map(picks -> new StepNode(new FeedBatches(picks), scan));
   }
 

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
@@ -73,17 +74,17 @@ final class MergePrefilter {
     if (parts.isEmpty() || !isWorthwhile(join) || !isFixed(join.right())) {
       return plan;
     }
-    List<Expression> targetKeys = Plans.toJava(parts.get()._2());
-    List<Expression> sourceKeys = Plans.toJava(parts.get()._3());
+    List<Expression> targetKeys = Scala.toJava(parts.get()._2());
+    List<Expression> sourceKeys = Scala.toJava(parts.get()._3());
     for (int i = 0; i < targetKeys.size(); i++) {
       if (!hashAlike(targetKeys.get(i), sourceKeys.get(i))) {
         return plan;
       }
     }
 
-    Expression sourceHash = new XxHash64(Plans.list(sourceKeys));
+    Expression sourceHash = new XxHash64(Scala.list(sourceKeys));
     Expression keys = bloomFilter(sourceHash, join.right());
-    Expression mayMatch = new BloomFilterMightContain(keys, new XxHash64(Plans.list(targetKeys)));
+    Expression mayMatch = new BloomFilterMightContain(keys, new XxHash64(Scala.list(targetKeys)));
     Expression failure =
         new RaiseError(
             new Literal(
@@ -94,7 +95,7 @@ final class MergePrefilter {
     Expression isUnchanged =
         new Or(new BloomFilterMightContain(keys, sourceHash), new IsNotNull(failure));
     return join.withNewChildren(
-        Plans.list(
+        Scala.list(
             List.of(new Filter(mayMatch, join.left()), new Filter(isUnchanged, join.right()))));
   }
 
@@ -122,7 +123,7 @@ final class MergePrefilter {
 
   private static boolean isFixed(LogicalPlan source) {
     if (source instanceof Project || source instanceof Filter) {
-      return Plans.toJava(source.expressions()).stream().allMatch(MergePrefilter::isRepeatable)
+      return Scala.toJava(source.expressions()).stream().allMatch(MergePrefilter::isRepeatable)
           && isFixed(source.children().head());
     }
     return source instanceof LocalRelation
@@ -160,7 +161,7 @@ final class MergePrefilter {
             new Literal(keys * BITS_PER_KEY, DataTypes.LongType));
     return ScalaBridges.subqueryOf(
         named(filter.toAggregateExpression(), "seracMergeKeys"),
-        new Project(Plans.list(List.of(hashes)), source));
+        new Project(Scala.list(List.of(hashes)), source));
   }
 
   private static NamedExpression named(Expression value, String name) {
@@ -168,8 +169,8 @@ final class MergePrefilter {
         value,
         name,
         NamedExpression.newExprId(),
-        Plans.list(List.of()),
+        Scala.list(List.of()),
         Option.empty(),
-        Plans.list(List.of()));
+        Scala.list(List.of()));
   }
 }

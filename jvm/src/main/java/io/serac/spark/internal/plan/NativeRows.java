@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.bridge.UnsafeRows;
 import java.io.Serializable;
@@ -52,7 +53,7 @@ record NativeRows(Picks picks) implements Step {
 
     @Override
     public scala.collection.immutable.List<SortOrder> outputOrdering() {
-      return Plans.list(Plans.toJava(child().outputOrdering()));
+      return Scala.list(Scala.toJava(child().outputOrdering()));
     }
 
     @Override

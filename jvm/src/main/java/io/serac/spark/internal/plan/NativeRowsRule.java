@@ -1,7 +1,9 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -41,13 +43,13 @@ public final class NativeRowsRule extends ColumnarRule {
   private static Optional<SparkPlan> nativeRows(SparkPlan plan) {
     SparkPlan input = plan instanceof ProjectExec project ? project.child() : plan;
     if (!(input instanceof ColumnarToRowExec transition
-        && transition.child() instanceof BatchScanExec scan
-        && scan.scan() instanceof NativeScan)) {
+        && givesNativeBatches(transition.child()))) {
       return Optional.empty();
     }
-    List<Attribute> columns = List.copyOf(Plans.toJava(scan.output()));
+    SparkPlan scan = transition.child();
+    List<Attribute> columns = List.copyOf(Scala.toJava(scan.output()));
     List<? extends NamedExpression> wanted =
-        plan instanceof ProjectExec project ? Plans.toJava(project.projectList()) : columns;
+        plan instanceof ProjectExec project ? Scala.toJava(project.projectList()) : columns;
     // The node passes on the scan's partitioning, which a new name would hide from it.
     boolean isPlain =
         wanted.stream()
@@ -57,8 +59,18 @@ public final class NativeRowsRule extends ColumnarRule {
         .map(picks -> new NativeRows(picks).over(scan));
   }
 
+  /** Spark puts a file scan's batch into one of its own to add {@code _metadata}. */
+  private static boolean givesNativeBatches(SparkPlan plan) {
+    return plan instanceof BatchScanExec scan
+        ? scan.scan() instanceof NativeScan
+        : ScanReport.scanBelow(plan)
+            .filter(files -> files.fileConstantMetadataColumns().isEmpty())
+            .isPresent();
+  }
+
+  /** The core holds bytes and shorts as ints, whose sign would fill more of a row's word. */
   private static boolean isPrimitive(Attribute column) {
     return column.dataType() instanceof AtomicType
-        && !column.dataType().typeName().equals("variant");
+        && !Set.of("variant", "byte", "short").contains(column.dataType().typeName());
   }
 }

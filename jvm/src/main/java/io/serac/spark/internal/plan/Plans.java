@@ -1,7 +1,5 @@
 package io.serac.spark.internal.plan;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -9,8 +7,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.read.Scan;
-import scala.collection.Seq;
-import scala.collection.immutable.List$;
 
 /**
  * Catalyst's nodes from Java. A node is taken apart by its members and not by its constructor,
@@ -33,26 +29,11 @@ final class Plans {
         .findFirst();
   }
 
-  static Stream<Object> members(LogicalPlan plan) {
+  static Stream<Object> members(scala.Product plan) {
     return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement);
   }
 
   static LogicalPlan mapMembers(LogicalPlan plan, UnaryOperator<Object> change) {
     return plan.makeCopy(members(plan).map(change).toArray());
-  }
-
-  /** A Scala list, which is a {@code Seq} in both Scala versions. */
-  static <T> scala.collection.immutable.List<T> list(List<? extends T> items) {
-    scala.collection.immutable.List<T> list = List$.MODULE$.empty();
-    for (int i = items.size() - 1; i >= 0; i--) {
-      list = list.<T>$colon$colon(items.get(i));
-    }
-    return list;
-  }
-
-  static <T> List<T> toJava(Seq<T> items) {
-    List<T> list = new ArrayList<>();
-    items.foreach(list::add);
-    return list;
   }
 }

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -32,7 +33,7 @@ final class RowPicker implements Function<InternalRow, InternalRow> {
         references.add(
             new BoundReference(picks.sources().get(references.size()), column.dataType(), true));
       }
-      projection = UnsafeProjection.create(Plans.list(references));
+      projection = UnsafeProjection.create(Scala.list(references));
     }
     return projection.apply(row);
   }

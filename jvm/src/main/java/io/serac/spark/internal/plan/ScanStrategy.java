@@ -1,5 +1,7 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
+import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import java.util.List;
@@ -32,13 +34,14 @@ public final class ScanStrategy extends SparkStrategy {
 
   @Override
   public scala.collection.immutable.List<SparkPlan> apply(LogicalPlan plan) {
-    scala.collection.immutable.List<SparkPlan> none = Plans.list(List.of());
+    scala.collection.immutable.List<SparkPlan> none = Scala.list(List.of());
     var operation = PhysicalOperation.unapply(plan);
     if (operation.isEmpty()) {
       return none;
     }
     LogicalPlan leaf = operation.get()._3();
-    Optional<Scan> stock = Plans.icebergScanOf(leaf).filter(scan -> Settings.isEnabled(session));
+    Optional<Scan> stock =
+        Plans.icebergScanOf(leaf).filter(scan -> Settings.isEnabled(session, Setting.READ));
     if (stock.isEmpty()) {
       return none;
     }
@@ -46,23 +49,21 @@ public final class ScanStrategy extends SparkStrategy {
       LOG.info("{} stays on stock: streaming reads are not native", stock.get().description());
       return none;
     }
-    List<Expression> conditions = Plans.toJava(operation.get()._2());
+    List<Expression> conditions = Scala.toJava(operation.get()._2());
     return wrap(stock.get(), conditions)
-        .map(scan -> Plans.list(List.of(planLater(withScan(plan, scan)))))
+        .map(scan -> Scala.list(List.of(planLater(withScan(plan, scan)))))
         .orElse(none);
   }
 
   private Optional<Scan> wrap(Scan stock, List<Expression> conditions) {
     Settings settings = Settings.of(session);
     return Fallback.attempt(
+        settings,
+        () -> "the scan " + stock.description(),
         () ->
             IcebergScans.readerFactory(stock, conditions, settings)
                 .map(readers -> new NativeScan(stock, readers)),
-        reason -> {
-          settings.allowFallback("the scan " + stock.description(), reason);
-          LOG.info("{} stays on stock: {}", stock.description(), reason);
-          return Optional.of(new StockScan(stock, reason));
-        });
+        label -> Optional.of(new StockScan(stock, label)));
   }
 
   /** Copies a chain of projections and filters, with another scan at its end. */

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -32,12 +33,12 @@ abstract class StepExec extends ScalaBridges.Physical {
 
   @Override
   public scala.collection.immutable.List<Attribute> output() {
-    return Plans.list(step.output(Plans.toJava(child.output())));
+    return Scala.list(step.output(Scala.toJava(child.output())));
   }
 
   @Override
   public scala.collection.immutable.List<SparkPlan> children() {
-    return Plans.list(List.of(child));
+    return Scala.list(List.of(child));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -34,12 +35,12 @@ final class StepNode extends ScalaBridges.Logical {
 
   @Override
   public scala.collection.immutable.List<Attribute> output() {
-    return Plans.list(step.output(Plans.toJava(child.output())));
+    return Scala.list(step.output(Scala.toJava(child.output())));
   }
 
   @Override
   public scala.collection.immutable.List<LogicalPlan> children() {
-    return Plans.list(List.of(child));
+    return Scala.list(List.of(child));
   }
 
   /** Spark would look for a constructor of the members, which leave the step out. */

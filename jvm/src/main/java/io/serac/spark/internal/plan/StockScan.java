@@ -4,15 +4,15 @@ import org.apache.spark.sql.connector.read.Scan;
 
 /** A scan that is left to stock, and says why in {@code EXPLAIN}. */
 final class StockScan extends ForwardingScan {
-  private final String reason;
+  private final String label;
 
-  StockScan(Scan stock, String reason) {
+  StockScan(Scan stock, String label) {
     super(stock);
-    this.reason = reason;
+    this.label = label;
   }
 
   @Override
   public String description() {
-    return "[NotAccelerated: " + reason + "] " + super.description();
+    return label + " " + super.description();
   }
 }

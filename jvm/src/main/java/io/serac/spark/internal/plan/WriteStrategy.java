@@ -1,6 +1,8 @@
 package io.serac.spark.internal.plan;
 
 import io.serac.spark.internal.Forwarding;
+import io.serac.spark.internal.Scala;
+import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.WriteMetrics;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
@@ -9,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -21,8 +24,6 @@ import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.streaming.sources.MicroBatchWrite;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import scala.Some;
 
 /**
@@ -32,7 +33,7 @@ import scala.Some;
  * isolation, branches, cache refresh and streaming progress are stock's.
  */
 public final class WriteStrategy extends SparkStrategy {
-  private static final Logger LOG = LoggerFactory.getLogger(WriteStrategy.class);
+
   private static final String NATIVE = "[Serac] ";
 
   private final SparkSession session;
@@ -44,13 +45,13 @@ public final class WriteStrategy extends SparkStrategy {
   @Override
   public scala.collection.immutable.List<SparkPlan> apply(LogicalPlan plan) {
     if (plan instanceof StepNode node) {
-      return Plans.list(List.of(node.step().over(planLater(node.child()))));
+      return Scala.list(List.of(node.step().over(planLater(node.child()))));
     }
     Optional<LogicalPlan> rewritten =
         icebergWriteOf(plan)
-            .filter(stock -> Settings.isEnabled(session))
+            .filter(stock -> Settings.isEnabled(session, Setting.WRITE))
             .map(stock -> rewrite(plan, stock));
-    return Plans.list(rewritten.map(this::planLater).stream().toList());
+    return Scala.list(rewritten.map(this::planLater).stream().toList());
   }
 
   /** A {@link Write}, or for a stream its {@link MicroBatchWrite}. */
@@ -71,21 +72,25 @@ public final class WriteStrategy extends SparkStrategy {
 
   private LogicalPlan rewrite(LogicalPlan plan, Object stock) {
     Settings settings = Settings.of(session);
+    Supplier<String> work = () -> "the write " + stock;
     return Fallback.attempt(
+        settings,
+        work,
         () ->
             IcebergWrite.of(stock, settings, session)
                 .map(write -> accelerate(plan, stock, write, settings))
                 .orElseGet(
-                    () -> leave(plan, stock, "position delete files are written by Iceberg")),
-        reason -> {
-          settings.allowFallback("the write " + stock, reason);
-          return leave(plan, stock, reason);
-        });
+                    () ->
+                        leave(
+                            plan,
+                            stock,
+                            Fallback.label(
+                                work.get(), "position delete files are written by Iceberg"))),
+        label -> leave(plan, stock, label));
   }
 
-  private static LogicalPlan leave(LogicalPlan plan, Object stock, String reason) {
-    LOG.info("{} stays on stock: {}", stock, reason);
-    return withWrite(plan, stock, labelled(stock, "[NotAccelerated: " + reason + "] ", Map.of()));
+  private static LogicalPlan leave(LogicalPlan plan, Object stock, String label) {
+    return withWrite(plan, stock, labelled(stock, label + " ", Map.of()));
   }
 
   private static LogicalPlan accelerate(

@@ -41,14 +41,15 @@ final class ConvertEqualityDeletesProcedure implements Procedure {
 
   @Override
   public Row call(SparkSession spark, Row arguments) {
-    if (arguments.isNullAt(0) || arguments.getString(0).isBlank()) {
-      throw new IllegalArgumentException(
-          "The argument table must name a table, as in 'catalog.db.t'");
-    }
+
     boolean dryRun = !arguments.isNullAt(3) && arguments.getBoolean(3);
     var result =
         ConversionCall.run(
-            spark, arguments.getString(0), arguments.getString(1), arguments.getString(2), dryRun);
+            spark,
+            Procedure.table(arguments),
+            arguments.getString(1),
+            arguments.getString(2),
+            dryRun);
     return RowFactory.create(
         result.removedEqualityDeleteFiles(),
         result.scannedDataFiles(),

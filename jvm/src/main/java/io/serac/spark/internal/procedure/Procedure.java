@@ -27,8 +27,17 @@ interface Procedure {
   /** {@code arguments} has a value or null for each parameter. */
   Row call(SparkSession spark, Row arguments);
 
+  /** Each procedure's first argument. */
+  static String table(Row arguments) {
+    if (arguments.isNullAt(0) || arguments.getString(0).isBlank()) {
+      throw new IllegalArgumentException(
+          "The argument table must name a table, as in 'catalog.db.t'");
+    }
+    return arguments.getString(0);
+  }
+
   static List<Procedure> all() {
-    return List.of(new ConvertEqualityDeletesProcedure());
+    return List.of(new CheckProcedure(), new ConvertEqualityDeletesProcedure());
   }
 
   static Procedure named(String namespace, String name) {

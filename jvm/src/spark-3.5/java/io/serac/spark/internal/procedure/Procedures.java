@@ -32,6 +32,11 @@ public final class Procedures {
 
   private Procedures() {}
 
+  /** A session with the same catalogs and settings, which can then be changed apart. */
+  static SparkSession copyOf(SparkSession session) {
+    return session.cloneSession();
+  }
+
   public static void register(SparkSessionExtensions extensions) {
     extensions.injectParser(Procedures::wrap);
   }

@@ -1,5 +1,17 @@
 package io.serac.spark.internal.plan;
 
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.sources.Filter;
+import scala.collection.immutable.Map;
+import scala.collection.Iterator;
+import scala.Function1;
+import io.serac.spark.internal.Scala;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -21,12 +33,12 @@ final class ScalaBridges {
   /** A subquery of one aggregate over all of {@code rows}. */
   static Expression subqueryOf(NamedExpression aggregate, LogicalPlan rows) {
     LogicalPlan total =
-        new Aggregate(Plans.list(List.of()), Plans.list(List.of(aggregate)), rows, Option.empty());
+        new Aggregate(Scala.list(List.of()), Scala.list(List.of(aggregate)), rows, Option.empty());
     return new ScalarSubquery(
         total,
-        Plans.list(List.of()),
+        Scala.list(List.of()),
         NamedExpression.newExprId(),
-        Plans.list(List.of()),
+        Scala.list(List.of()),
         Option.empty(),
         Option.empty(),
         Option.empty());
@@ -52,12 +64,25 @@ final class ScalaBridges {
     }
   }
 
-  interface RowConsumer extends BlockingOperatorWithCodegen {
+  abstract static class Format extends ParquetFileFormat {
+private static final long serialVersionUID = 1;
+
+abstract Function1<PartitionedFile, Iterator<InternalRow>> readers(NativeFormat.Read read);
+
+/** Any, since a split that is left to stock has vectors of another class. */
+@Override public Option<Seq<String>> vectorTypes(StructType data, StructType partitions, SQLConf conf) { return Option.empty(); }
+
+@Override public Function1<PartitionedFile, Iterator<InternalRow>> buildReaderWithPartitionValues(SparkSession session, StructType data, StructType partitions, StructType wanted, Seq<Filter> filters, Map<String, String> options, Configuration hadoop) {
+ return readers(new NativeFormat.Read(session, data, partitions, wanted, Scala.toJava(filters), options, hadoop));
+}
+}
+
+interface RowConsumer extends BlockingOperatorWithCodegen {
     String consumeRow(List<ExprCode> columns);
 
     @Override
     default String doConsume(CodegenContext context, Seq<ExprCode> columns, ExprCode row) {
-      return consumeRow(Plans.toJava(columns));
+      return consumeRow(Scala.toJava(columns));
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.procedure;
 
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.runtime.BoxedUnit;
@@ -9,6 +10,11 @@ public final class Procedures {
   private static final String CATALOG_KEY = "spark.sql.catalog." + Procedure.CATALOG;
 
   private Procedures() {}
+
+  /** A session with the same catalogs and settings, which can then be changed apart. */
+  static SparkSession copyOf(SparkSession session) {
+    return ((org.apache.spark.sql.classic.SparkSession) session).cloneSession();
+  }
 
   /** An extension has no hook for settings, but a rule is built before a session's first query. */
   public static void register(SparkSessionExtensions extensions) {

@@ -1,9 +1,10 @@
 package io.serac.spark.internal.iceberg.convert;
 
 import io.serac.spark.ConvertEqualityDeletes.Result;
+import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
-import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -58,10 +59,11 @@ public final class Conversion {
   }
 
   public Result run() {
+    Settings.requireProcedures(spark);
     table.refresh();
     checkTable();
     try {
-      NativeLibrary.require();
+      IcebergTables.require(table, Settings.of(spark));
       while (!convertAll()) {
         table.refresh();
       }
@@ -100,7 +102,8 @@ public final class Conversion {
 
     for (List<FileScanTask> group :
         plan.groups(
-            file -> !converted.contains(file.file().location()), Settings.filesPerCommit(spark))) {
+            file -> !converted.contains(file.file().location()),
+            Setting.FILES_PER_COMMIT.in(spark))) {
       List<Outcome> outcomes = resolver.resolve(group);
       Set<String> inGroup = new HashSet<>();
       outcomes.forEach(outcome -> inGroup.add(outcome.dataFile()));

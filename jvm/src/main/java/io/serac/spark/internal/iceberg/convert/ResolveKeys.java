@@ -83,6 +83,8 @@ record ResolveKeys(
                 written.vector(),
                 written.newPositions()));
       }
+      // The driver no longer listens to a task of a failed job, so it must clean up itself.
+      context.killTaskIfInterrupted();
       if (!dryRun) {
         // An accumulator reaches the driver even if another task fails the job.
         outcomes.stream()

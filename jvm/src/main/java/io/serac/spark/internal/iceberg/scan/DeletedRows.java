@@ -27,7 +27,7 @@ public final class DeletedRows implements AutoCloseable {
         new NativeReader(
             Requests.scan(scanId, table, MARKS, settings),
             SparkSchemaUtil.convert(MARKS),
-            new FileIoSource(table.io(), settings.localIo()),
+            FileIoSource.of(table.io(), settings),
             settings.memoryMax());
   }
 

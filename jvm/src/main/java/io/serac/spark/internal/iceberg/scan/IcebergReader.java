@@ -1,12 +1,15 @@
 package io.serac.spark.internal.iceberg.scan;
 
+import io.serac.spark.internal.iceberg.FileIoSource;
 import io.serac.spark.internal.ScanMetrics;
 import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.CorruptFileException;
 import io.serac.spark.internal.bridge.NativeReader;
 import io.serac.spark.internal.bridge.ScanCounter;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import java.io.IOException;
-import java.util.Iterator;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,12 +30,20 @@ import org.slf4j.LoggerFactory;
 final class IcebergReader implements PartitionReader<ColumnarBatch> {
   private static final Logger LOG = LoggerFactory.getLogger(IcebergReader.class);
 
+  /** Enough to hide an object store's latency behind the decoding of small files. */
+  private static final int SPLITS_AHEAD = 8;
+
   private final Partition partition;
   private final StructType schema;
   private final RowFilter filter;
   private final Settings settings;
   private final Supplier<NativeReader> newReader;
-  private final Iterator<FileScanTask> splits;
+  private final List<FileScanTask> splits;
+
+  /** The requests of the next splits, which the core has begun to open. */
+  private final Deque<byte[]> expected = new ArrayDeque<>();
+
+  private int next;
 
   private @Nullable NativeReader nativeReader;
   private @Nullable StockSplit stockSplit;
@@ -52,14 +63,14 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
     this.filter = filter;
     this.settings = settings;
     this.newReader = newReader;
-    this.splits = partition.splits().iterator();
+    this.splits = List.copyOf(partition.splits());
   }
 
   @Override
   public boolean next() throws IOException {
     batch = nextInSplit();
-    while (batch == null && splits.hasNext()) {
-      open(splits.next());
+    while (batch == null && next < splits.size()) {
+      open(splits.get(next++));
       batch = nextInSplit();
     }
     return batch != null;
@@ -82,18 +93,37 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
     String location = split.file().location();
     InputFileBlockHolder.set(location, split.start(), split.length());
     try {
+      settings.requireAttempt();
       if (nativeReader == null) {
         nativeReader = newReader.get();
       }
-      nativeReader.open(
-          Requests.split(partition.read(), split, filter), filter.usesResiduals() ? null : split);
+      byte[] request =
+          expected.isEmpty() ? Requests.split(partition.read(), split, filter) : expected.remove();
+      if (!FileIoSource.isLocal(location)) { lookAhead(nativeReader); }
+// Where a location looks local, only its first opening tells.
+if (nativeReader.open(request, filter.usesResiduals() ? null : split)) {
+        lookAhead(nativeReader);
+      }
       nativeSplits++;
     } catch (UnsupportedException e) {
-      settings.allowFallback("the read of " + location, e.reason());
+      settings.allowFallback("the read of " + location, e);
       if (stockSplits++ == 0) {
         LOG.info("A split of {} stays on stock: {}", partition.read().table().name(), e.reason());
       }
       stockSplit = new StockSplit(partition, split, schema, settings.batchSize());
+    }
+  }
+
+  private void lookAhead(NativeReader reader) {
+    try {
+      while (expected.size() < SPLITS_AHEAD && next + expected.size() < splits.size()) {
+        byte[] request =
+            Requests.split(partition.read(), splits.get(next + expected.size()), filter);
+        reader.expect(request);
+        expected.add(request);
+      }
+    } catch (UnsupportedException | CorruptFileException e) {
+      LOG.debug("A later split will meet this again in its turn", e);
     }
   }
 
@@ -103,7 +133,14 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
     long deletes = stockDeletes + (stockSplit == null ? 0 : stockSplit.deletes());
     List<CustomTaskMetric> values = ScanMetrics.values(nativeSplits, stockSplits, counts);
     values.add(new TaskNumSplits(partition.splits().size()));
-    values.add(new TaskNumDeletes(deletes + counts.getOrDefault(ScanCounter.ROWS_DELETED, 0L)));
+    for (ScanCounter kind :
+        List.of(
+            ScanCounter.DELETED_BY_VECTORS,
+            ScanCounter.DELETED_BY_POSITION_FILES,
+            ScanCounter.DELETED_BY_EQUALITY)) {
+      deletes += counts.getOrDefault(kind, 0L);
+    }
+    values.add(new TaskNumDeletes(deletes));
     return values.toArray(CustomTaskMetric[]::new);
   }
 

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.iceberg.scan;
 
 import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.FileSource;
 import io.serac.spark.internal.bridge.NativeReader;
 import io.serac.spark.internal.iceberg.FileIoSource;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -34,7 +35,7 @@ final class IcebergReaderFactory implements PartitionReaderFactory {
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition stock) {
     Partition partition = ScanInternals.get().open(stock);
-    FileIoSource files = new FileIoSource(partition.read().io(), settings.localIo());
+    FileSource files = FileIoSource.of(partition.read().io(), settings);
     return new IcebergReader(
         partition,
         schema,

@@ -1,8 +1,8 @@
 package io.serac.spark.internal.iceberg.scan;
 
 import io.serac.spark.internal.Settings;
-import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.IcebergTables;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +57,7 @@ public final class IcebergScans {
     if (table instanceof BaseMetadataTable) {
       return Optional.empty();
     }
-    NativeLibrary.require();
+    IcebergTables.require(table, settings);
     Schema projection = iceberg.projection(scan);
     checkVariants(table, projection);
     for (ScanTaskGroup<?> group : iceberg.taskGroups(scan)) {

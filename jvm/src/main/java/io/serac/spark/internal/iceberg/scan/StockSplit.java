@@ -35,7 +35,7 @@ final class StockSplit implements Closeable {
   }
 
   @Nullable ColumnarBatch next() throws IOException {
-    return batcher.next(rows);
+    return batcher.next(() -> rows.next() ? rows.get() : null);
   }
 
   long deletes() {

@@ -36,14 +36,16 @@ record DataWriters(
     WriteTask task =
         WriteTask.of(factory, plan.queryId() + "-" + epoch, partitionId, taskId, plan.settings());
     try {
+      plan.settings().requireAttempt();
       RowWriter rows = new RowWriter(task, Objects.requireNonNull(plan.data()));
       if (isCompaction) {
         rows.keepPartitionsOfSplits();
       }
       return new Writer(rows);
     } catch (UnsupportedException e) {
-      plan.settings().allowFallback("the write to " + task.table().name(), e.reason());
-      return stock.createWriter(partitionId, taskId);
+      plan.settings().allowFallback("the write to " + task.table().name(), e);
+      return StockWriters.standIn(
+          DataWriter.class, stock.createWriter(partitionId, taskId), task, e.reason());
     }
   }
 

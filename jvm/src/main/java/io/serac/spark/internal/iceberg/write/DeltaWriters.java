@@ -12,14 +12,18 @@ record DeltaWriters(WritePlan plan, DeltaWriterFactory stock) implements DeltaWr
   @Override
   public DeltaWriter<InternalRow> createWriter(int partitionId, long taskId) {
     WriteTask task = task(partitionId, taskId);
+    RowWriter rows;
     try {
+      plan.settings().requireAttempt();
       NativeLibrary.require();
+      rows = plan.data() == null ? null : new RowWriter(task, plan.data());
     } catch (UnsupportedException e) {
       if (plan.takesBitmaps()) {
         throw e;
       }
-      plan.settings().allowFallback("the write to " + task.table().name(), e.reason());
-      return stock.createWriter(partitionId, taskId);
+      plan.settings().allowFallback("the write to " + task.table().name(), e);
+      return StockWriters.standIn(
+          DeltaWriter.class, stock.createWriter(partitionId, taskId), task, e.reason());
     }
     DeleteWriter deletes =
         plan.deletes() == null
@@ -29,8 +33,7 @@ record DeltaWriters(WritePlan plan, DeltaWriterFactory stock) implements DeltaWr
                 plan.deletes(),
                 plan.takesBitmaps(),
                 WriteInternals.get().earlierDeletes(stock));
-    return new NativeDeltaWriter(
-        plan.data() == null ? null : new RowWriter(task, plan.data()), deletes);
+    return new NativeDeltaWriter(rows, deletes);
   }
 
   WriteTask task(int partitionId, long taskId) {

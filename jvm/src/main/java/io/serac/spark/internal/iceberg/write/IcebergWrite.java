@@ -4,6 +4,7 @@ import io.serac.spark.internal.Forwarding;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import io.serac.spark.internal.iceberg.write.WriteInternals.Deletes;
 import io.serac.spark.internal.iceberg.write.WriteInternals.StockWrite;
@@ -53,7 +54,7 @@ public final class IcebergWrite {
     if (stock.data() == null && !writesVectors) {
       return Optional.empty();
     }
-    NativeLibrary.require();
+    IcebergTables.require(stock.table(), settings);
     if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
       throw new UnsupportedException("the table is encrypted");
     }

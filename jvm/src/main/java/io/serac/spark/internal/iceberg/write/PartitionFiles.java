@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * Sends the rows of each batch to their partitions' files, and starts a new file when one is full.
  */
 final class PartitionFiles {
+  private static final int MAX_DIRECT_FILES = 4;
+
   private final WriteTask task;
   private final PartitionSpec spec;
   private final boolean fanout;
@@ -130,7 +132,11 @@ final class PartitionFiles {
               spec.isUnpartitioned()
                   ? locations.newOutputFile()
                   : locations.newOutputFile(spec, partition);
-          sink = new FileIoSink(location.encryptingOutputFile());
+          // The direct path keeps a part of each open file in memory, where FileIO uses the disk.
+          sink =
+              fanout && targets.size() > MAX_DIRECT_FILES
+                  ? new FileIoSink(location.encryptingOutputFile(), null)
+                  : task.sink(location);
           sinks.add(sink);
           file = writer.open(sink);
         }

@@ -34,6 +34,7 @@ final class RowWriter implements AutoCloseable {
   private boolean keepsPartitions;
   private long rows;
   private long columnarRows;
+  private long peakMemory;
 
   RowWriter(WriteTask task, DataPlan plan) {
     this.plan = plan;
@@ -109,7 +110,7 @@ final class RowWriter implements AutoCloseable {
       }
     }
     writer.load(batch, columns);
-    files.writeAssigned();
+    writeAssigned();
     rows += batch.numRows();
     columnarRows += batch.numRows();
   }
@@ -118,17 +119,21 @@ final class RowWriter implements AutoCloseable {
     if (!pending.isEmpty()) {
       writer.load(pending);
       pending.clear();
-      files.writeAssigned();
+      writeAssigned();
     }
   }
 
-  List<DataFile> finish() throws IOException {
-    flush();
-    return files.finish();
+  private void writeAssigned() throws IOException { files.writeAssigned(); peakMemory = writer.peakMemory(); }
+
+List<DataFile> finish() throws IOException {
+    flush(); return files.finish();
   }
 
   Stream<CustomTaskMetric> metrics() {
-    return Stream.of(WriteMetrics.ROWS.at(rows), WriteMetrics.COLUMNAR_ROWS.at(columnarRows));
+    return Stream.of(
+        WriteMetrics.ROWS.at(rows),
+        WriteMetrics.COLUMNAR_ROWS.at(columnarRows),
+        WriteMetrics.PEAK_MEMORY.at(peakMemory));
   }
 
   /** Deletes every file, finished or not. */

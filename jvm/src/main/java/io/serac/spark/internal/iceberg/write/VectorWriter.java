@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.serac.spark.internal.FileNumbers;
 import io.serac.spark.internal.Json;
+import io.serac.spark.internal.bridge.FileSource;
 import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.bridge.NativeVectors;
 import io.serac.spark.internal.bridge.SinkFile;
@@ -111,9 +112,9 @@ public final class VectorWriter implements AutoCloseable {
           .put("path", path)
           .set("earlier", FileJson.positionDeletes(earlierOf(path), path));
     }
-    FileIoSink puffin = new FileIoSink(task.puffinFiles().newOutputFile().encryptingOutputFile());
+    FileIoSink puffin = task.sink(task.puffinFiles().newOutputFile());
     sink = puffin;
-    FileIoSource source = new FileIoSource(task.table().io(), task.settings().localIo());
+    FileSource source = FileIoSource.of(task.table().io(), task.settings());
     SinkFile target = mode == Mode.DRY_RUN ? new Nowhere(puffin.location()) : puffin;
     JsonNode report = Json.parse(vectors.write(Json.bytes(request), source, target));
     puffin.close();

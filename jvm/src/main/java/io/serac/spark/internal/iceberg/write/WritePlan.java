@@ -14,7 +14,8 @@ record WritePlan(
     String queryId, Settings settings, @Nullable DataPlan data, @Nullable DeleteColumns deletes)
     implements Serializable {
 
+  /** Stock's writer, which a retry may need, takes none. */
   boolean takesBitmaps() {
-    return data == null;
+    return data == null && !settings.retryOnStock();
   }
 }

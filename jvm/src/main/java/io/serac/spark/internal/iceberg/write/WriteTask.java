@@ -1,13 +1,20 @@
 package io.serac.spark.internal.iceberg.write;
 
 import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.iceberg.FileIoSink;
+import io.serac.spark.internal.iceberg.direct.DirectIo;
 import java.util.Objects;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.encryption.EncryptedOutputFile;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.OutputFileFactory;
 
-/** One attempt at one part of a write. Its files are named as Iceberg would name them. */
+/**
+ * One attempt at one part of a write. Its files are named as Iceberg would name them, with a suffix
+ * by which an operator can find them.
+ */
 public record WriteTask(
     Table table,
     int sortOrderId,
@@ -35,12 +42,17 @@ public record WriteTask(
         : Objects.requireNonNull(table.sortOrders().get(sortOrderId));
   }
 
+  FileIoSink sink(EncryptedOutputFile location) {
+    OutputFile file = location.encryptingOutputFile();
+    return new FileIoSink(file, DirectIo.describe(table.io(), file.location(), settings));
+  }
+
   OutputFileFactory dataFiles() {
-    return files(FileFormat.PARQUET).build();
+    return files(FileFormat.PARQUET).suffix("serac").build();
   }
 
   OutputFileFactory puffinFiles() {
-    return files(FileFormat.PUFFIN).suffix("deletes").build();
+    return files(FileFormat.PUFFIN).suffix("serac-deletes").build();
   }
 
   private OutputFileFactory.Builder files(FileFormat format) {

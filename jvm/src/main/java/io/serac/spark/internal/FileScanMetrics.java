@@ -1,0 +1,47 @@
+package io.serac.spark.internal;
+
+import io.serac.spark.internal.bridge.ScanCounter;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+
+/** {@link ScanMetrics} for Spark's file scan, which has no interface for a source's own. */
+public final class FileScanMetrics implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final HashMap<String, SQLMetric> metrics = new HashMap<>();
+
+  public FileScanMetrics(SparkContext context) {
+    ScanMetrics.declared().forEach(metric -> metrics.put(metric.name(), metric.forPlan(context)));
+  }
+
+  public Map<String, SQLMetric> byName() {
+    return metrics;
+  }
+
+  public void addNativeSplit(Map<ScanCounter, Long> counts) {
+    for (CustomTaskMetric value : ScanMetrics.values(1, 0, counts)) {
+      SQLMetric total = named(value.name());
+      if (ScanMetrics.isPeak(value)) {
+        total.set(Math.max(total.value(), value.value()));
+      } else {
+        total.add(value.value());
+      }
+    }
+  }
+
+  /** Returns how many this task has had. */
+  public long addStockSplit() {
+    SQLMetric total = named(ScanMetrics.STOCK_SPLITS.name());
+    total.add(1L);
+    return total.value();
+  }
+
+  private SQLMetric named(String name) {
+    return Objects.requireNonNull(metrics.get(name));
+  }
+}

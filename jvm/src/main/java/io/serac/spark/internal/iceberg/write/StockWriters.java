@@ -1,0 +1,65 @@
+package io.serac.spark.internal.iceberg.write;
+
+import io.serac.spark.internal.BatchRow;
+import io.serac.spark.internal.Forwarding;
+import io.serac.spark.internal.WriteMetrics;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Iceberg's own writers, for a task of a native write that cannot run natively. */
+final class StockWriters {
+  private static final Logger LOG = LoggerFactory.getLogger(StockWriters.class);
+
+  private StockWriters() {}
+
+  /** Counts the task, and takes apart any batch that a native scan hands over. */
+  @SuppressWarnings("unchecked")
+  static <W extends DataWriter<InternalRow>> W standIn(
+      Class<? super W> type, W stock, WriteTask task, String reason) {
+    LOG.info("A task's write to {} stays on stock: {}", task.table().name(), reason);
+    Forwarding.Replacement write =
+        (arguments, original) -> {
+          if (!(arguments[0] instanceof BatchRow whole)) {
+            return original.call();
+          }
+          ColumnarBatch batch = whole.picked();
+          for (int row = 0; row < batch.numRows(); row++) {
+            // Iceberg keeps a row's strings in its dictionaries, and native memory does not last.
+            stock.write(batch.getRow(row).copy());
+          }
+          return null;
+        };
+    Forwarding.Replacement writeAll =
+        (arguments, original) -> {
+          for (Iterator<?> rows = (Iterator<?>) arguments[0]; rows.hasNext(); ) {
+            InternalRow row = (InternalRow) rows.next();
+            write.call(
+                new Object[] {row},
+                () -> {
+                  stock.write(row);
+                  return null;
+                });
+          }
+          return null;
+        };
+    Forwarding.Replacement metrics =
+        (arguments, original) ->
+            Stream.concat(
+                    Arrays.stream(stock.currentMetricsValues()),
+                    Stream.of(WriteMetrics.STOCK_TASKS.at(1)))
+                .toArray(CustomTaskMetric[]::new);
+    return (W)
+        Forwarding.of(
+            type,
+            stock,
+            Map.of("write", write, "writeAll", writeAll, "currentMetricsValues", metrics));
+  }
+}

@@ -1,0 +1,75 @@
+package io.serac.spark.internal.plan;
+
+import org.apache.hadoop.conf.Configuration;
+import io.serac.spark.internal.delta.DeltaScan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.List;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import io.serac.spark.internal.Scala;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.sources.Filter;
+import scala.Function1;
+import scala.collection.Iterator;
+import scala.collection.immutable.Map;
+
+/**
+ * Stands in for Delta's file format in a physical plan. It keeps Parquet's short name, by which
+ * Spark decides to push down filters on nested fields.
+ */
+final class NativeFormat extends ScalaBridges.Format {
+  private static final long serialVersionUID = 1;
+  private static final String RETURNING_BATCH = "returning_batch";
+
+  private final transient FileFormat stock;
+  private final transient DeltaScan scan;
+
+  NativeFormat(FileFormat stock, DeltaScan scan) {
+    this.stock = stock;
+    this.scan = scan;
+  }
+
+  /** What Spark asks a format's reader for. */
+  record Read(SparkSession session, StructType data, StructType partitions, StructType wanted, List<Filter> filters, Map<String, String> options, Configuration hadoop) {}
+
+  /** A copy of {@code relation} that is read through this format. */
+  HadoopFsRelation over(HadoopFsRelation relation) {
+    return relation.copy(relation.location(), relation.partitionSchema(), relation.dataSchema(), relation.bucketSpec(), this, relation.options(), relation.sparkSession());
+  }
+
+  @Override
+  Function1<PartitionedFile, Iterator<InternalRow>> readers(Read read) {
+    return scan.readers(read.wanted(), read.filters(), read.options().get(RETURNING_BATCH).contains("true"), read.hadoop(),
+        (wanted, asBatches) -> stock.buildReaderWithPartitionValues(read.session(), read.data(), read.partitions(), wanted, Scala.list(read.filters()),
+            Scala.with(read.options(), RETURNING_BATCH, asBatches.toString()), read.hadoop()));
+  }
+
+  @Override
+  public boolean supportBatch(SparkSession session, StructType schema) {
+    return true;
+  }
+
+  @Override
+  public boolean isSplitable(SparkSession session, Map<String, String> options, Path path) {
+    return stock.isSplitable(session, options, path);
+  }
+
+  @Override
+  public Map<String, Function1<PartitionedFile, Object>> fileConstantMetadataExtractors() {
+    return stock.fileConstantMetadataExtractors();
+  }
+
+  /** Spark reuses an exchange only if the formats below are equal. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof NativeFormat that && stock.equals(that.stock);
+  }
+
+  @Override
+  public int hashCode() {
+    return stock.hashCode();
+  }
+}

@@ -1,0 +1,28 @@
+package io.serac.spark.internal.plan;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.SparkPlan;
+
+/** All of Serac's places in Spark's planner. */
+public final class Rules {
+  private Rules() {}
+
+  public static void register(SparkSessionExtensions extensions) {
+    extensions.injectPlannerStrategy(ScanStrategy::new);
+
+    extensions.injectPlannerStrategy(WriteStrategy::new);
+    // Under AQE only the first of these shows in EXPLAIN, and without it only the second runs.
+    extensions.injectQueryStagePrepRule(DeltaScanRule::new);
+    extensions.injectColumnar(
+        session ->
+            new ColumnarRule() {
+              @Override
+              public Rule<SparkPlan> preColumnarTransitions() {
+                return new DeltaScanRule(session);
+              }
+            });
+    extensions.injectColumnar(session -> new NativeRowsRule());
+  }
+}

@@ -1,0 +1,139 @@
+package io.serac.spark.internal.procedure;
+
+import io.serac.spark.internal.Scala;
+import io.serac.spark.internal.Setting;
+import io.serac.spark.internal.Settings;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one snapshot of a table with Serac on and off, and compares. It shows no values. */
+final class CheckProcedure implements Procedure {
+  @Override
+  public String name() {
+    return "check";
+  }
+
+  @Override
+  public String description() {
+    return "Reads a table with Serac on and off, and compares the rows and the times";
+  }
+
+  @Override
+  public List<Parameter> parameters() {
+    return List.of(
+        new Parameter("table", DataTypes.StringType, true),
+        new Parameter("where", DataTypes.StringType, false),
+        new Parameter("max_size", DataTypes.StringType, false));
+  }
+
+  @Override
+  public StructType resultType() {
+    return new StructType()
+        .add("checksums_match", DataTypes.BooleanType, false)
+        .add("snapshot", DataTypes.LongType, true)
+        .add("rows", DataTypes.LongType, false)
+        .add("stock_seconds", DataTypes.DoubleType, false)
+        .add("serac_seconds", DataTypes.DoubleType, false)
+        .add("native_splits", DataTypes.LongType, false)
+        .add("left_to_stock", DataTypes.StringType, true)
+        .add("maintenance", DataTypes.StringType, true);
+  }
+
+  @Override
+  public Row call(SparkSession spark, Row arguments) {
+    Settings.requireProcedures(spark);
+    SparkSession session = Procedures.copyOf(spark);
+    session.conf().set("spark.sql.adaptive.enabled", false);
+    session.conf().set(Setting.STRICT.key(), false);
+    session.conf().set(Setting.ENABLED.key(), false);
+    PinnedTable table = PinnedTable.of(session, Procedure.table(arguments));
+    String where = arguments.getString(1);
+    Supplier<Dataset<Row>> rows = () -> where == null ? table.rows() : table.rows().where(where);
+    checkQuery(rows.get(), arguments.getString(2));
+
+    // Serac goes first, so that any cold cache counts against it.
+    session.conf().set(Setting.ENABLED.key(), true);
+    session.conf().set(Setting.READ.key(), true);
+    Reading serac = Reading.of(rows.get());
+    String leftToStock = leftToStock(serac, rows, session);
+    String maintenance = table.maintenance();
+    session.conf().set(Setting.ENABLED.key(), false);
+    Reading stock = Reading.of(rows.get());
+
+    return RowFactory.create(
+        serac.checksum().equals(stock.checksum()),
+        table.snapshot(),
+        stock.checksum().rows(),
+        stock.seconds(),
+        serac.seconds(),
+        serac.metric("seracSplits"),
+        leftToStock,
+        maintenance);
+  }
+
+  private static void checkQuery(Dataset<Row> rows, @Nullable String maxSize) {
+    LogicalPlan plan = rows.queryExecution().optimizedPlan();
+    if (plan.exists(
+        node ->
+            Scala.toJava(node.expressions()).stream().anyMatch(part -> !part.deterministic()))) {
+      throw new IllegalArgumentException("The argument where must choose the same rows each time");
+    }
+    if (maxSize != null) {
+      long limit = bytes(maxSize);
+      double size =
+          Scala.toJava(plan.collectLeaves()).stream()
+              .mapToDouble(scan -> scan.stats().sizeInBytes().toDouble())
+              .sum();
+      if (size > limit) {
+        throw new IllegalArgumentException(
+            "Spark expects to read %s, which is past max_size => '%s': narrow it with where"
+                .formatted(Utils.bytesToString((long) size), maxSize));
+      }
+    }
+  }
+
+  private static long bytes(String size) {
+    try {
+      return JavaUtils.byteStringAsBytes(size);
+    } catch (NumberFormatException e) {
+      throw new IllegalArgumentException(
+          "The argument max_size is '" + size + "', expected a size such as 10g", e);
+    }
+  }
+
+  /** A plan has a scan's reason. Only an executor has a split's, and tells it in strict mode. */
+  private static @Nullable String leftToStock(
+      Reading serac, Supplier<Dataset<Row>> rows, SparkSession session) {
+    long splits = serac.metric("seracStockSplits");
+    if (splits == 0) {
+      return serac.reasonForStock().map(reason -> "the scan: " + reason).orElse(null);
+    }
+    session.conf().set(Setting.STRICT.key(), true);
+    try {
+      Reading.of(rows.get());
+      return splits + " splits, for want of memory at the time";
+    } catch (Exception e) {
+      Matcher reason =
+          Pattern.compile("cannot run natively: (.*)").matcher(ExceptionUtils.getStackTrace(e));
+      if (!reason.find()) {
+        throw e;
+      }
+      return splits + " splits, such as " + reason.group(1);
+    } finally {
+      session.conf().set(Setting.STRICT.key(), false);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.serac.spark.internal.procedure;
+
+import io.serac.spark.internal.Scala;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import scala.Option;
+
+/** One timed pass over every value of a query. */
+record Reading(Checksum checksum, double seconds, SparkPlan plan) {
+  private static final Pattern LABEL = Pattern.compile("\\[NotAccelerated: (.*?)] ");
+
+  /** Of the rows' bytes in Spark's binary form, whatever their order. */
+  record Checksum(long rows, long hashSum) implements Serializable {
+    static Iterator<Checksum> of(Iterator<InternalRow> rows) {
+      long count = 0;
+      long sum = 0;
+      for (; rows.hasNext(); count++) {
+        UnsafeRow row = (UnsafeRow) rows.next();
+        sum +=
+            XXH64.hashUnsafeWords(
+                row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes(), 0);
+      }
+      return List.of(new Checksum(count, sum)).iterator();
+    }
+
+    Checksum plus(Checksum other) {
+      return new Checksum(rows + other.rows, hashSum + other.hashSum);
+    }
+  }
+
+  static Reading of(Dataset<Row> query) {
+    long start = System.nanoTime();
+    var execution = query.queryExecution();
+    Checksum checksum =
+        SQLExecution.withNewExecutionId(
+            execution,
+            Option.apply("serac.system.check"),
+            () ->
+                execution
+                    .toRdd()
+                    .toJavaRDD()
+                    .mapPartitions(Checksum::of)
+                    .fold(new Checksum(0, 0), Checksum::plus));
+    return new Reading(
+        checksum, Math.round((System.nanoTime() - start) / 1e6) / 1e3, execution.executedPlan());
+  }
+
+  long metric(String name) {
+    return nodes(plan)
+        .filter(node -> node.metrics().contains(name))
+        .mapToLong(node -> node.metrics().apply(name).value())
+        .sum();
+  }
+
+  Optional<String> reasonForStock() {
+    return nodes(plan)
+        .map(
+            node ->
+                node instanceof BatchScanExec scan ? scan.scan().description() : node.nodeName())
+        .flatMap(text -> LABEL.matcher(text).results())
+        .map(label -> label.group(1))
+        .findFirst();
+  }
+
+  private static Stream<SparkPlan> nodes(SparkPlan plan) {
+    return Stream.concat(
+        Stream.of(plan), Scala.toJava(plan.children()).stream().flatMap(Reading::nodes));
+  }
+}

@@ -1,0 +1,25 @@
+package io.serac.spark.internal.storage;
+
+import java.io.IOException;
+import java.util.concurrent.Callable;
+
+/** Makes sure that a storage's error names its file. */
+public final class Failures {
+  private Failures() {}
+
+  /** Lets the storage's own exception through if it names the file, and else wraps it. */
+  public static <T> T naming(String location, Callable<T> work) throws IOException {
+    try {
+      return work.call();
+    } catch (Exception e) {
+      if (String.valueOf(e.getMessage()).contains(location)) {
+        if (e instanceof RuntimeException unchecked) {
+          throw unchecked;
+        } else if (e instanceof IOException checked) {
+          throw checked;
+        }
+      }
+      throw new IOException(location + ": " + e, e);
+    }
+  }
+}

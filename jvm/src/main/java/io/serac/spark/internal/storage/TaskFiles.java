@@ -1,0 +1,140 @@
+package io.serac.spark.internal.storage;
+
+import io.serac.spark.internal.bridge.FileSource;
+import io.serac.spark.internal.bridge.SourceFile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.security.PrivilegedExceptionAction;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FilterFileSystem;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.spark.TaskContext;
+import org.apache.spark.TaskContext$;
+import org.apache.spark.deploy.SparkHadoopUtil;
+import org.jspecify.annotations.Nullable;
+import scala.Function0;
+
+/**
+ * The files that one task reads. The core's own threads read ahead through this too, so it lends
+ * them the task's context, class loader and user, and counts their bytes as the task's.
+ */
+public final class TaskFiles implements FileSource {
+  /** Finds a file in the user's storage. */
+  public interface Locator {
+    StoredFile locate(String location, long listedSize) throws IOException;
+  }
+
+  private final Locator locator;
+  private final boolean readsLocalFiles;
+  private final @Nullable TaskContext task = TaskContext.get();
+  private final ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+  private final UserGroupInformation user;
+
+  /** What was read without showing in the statistics of the task's own thread. */
+  private final AtomicLong unseenBytes = new AtomicLong();
+
+  public TaskFiles(Locator locator, boolean readsLocalFiles) {
+    this.locator = locator;
+    this.readsLocalFiles = readsLocalFiles;
+    try {
+      this.user = UserGroupInformation.getCurrentUser();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public SourceFile open(String location, long size) throws IOException {
+    return asTask(location, () -> new OpenFile(location, locator.locate(location, size)));
+  }
+
+  @Override
+  public void checkWanted() {
+    if (task != null) {
+      task.killTaskIfInterrupted();
+    }
+  }
+
+  @Override
+  public void reportBytes() {
+    count("serac", FilterFileSystem.class, unseenBytes.getAndSet(0));
+  }
+
+  @SuppressWarnings("deprecation") // Spark still takes a task's input bytes from these statistics
+  private static void count(String scheme, Class<? extends FileSystem> key, long bytes) {
+    if (bytes > 0) {
+      FileSystem.getStatistics(scheme, key).incrementBytesRead(bytes);
+    }
+  }
+
+  private boolean isOwnThread() {
+    return Objects.equals(TaskContext.get(), task);
+  }
+
+  private <T> T asTask(String location, Callable<T> work) throws IOException {
+    if (isOwnThread()) {
+      return Failures.naming(location, work);
+    }
+    Thread.currentThread().setContextClassLoader(classLoader);
+    TaskContext$.MODULE$.setTaskContext(task);
+    try {
+      PrivilegedExceptionAction<T> action = work::call;
+      return Failures.naming(location, () -> user.doAs(action));
+    } finally {
+      TaskContext$.MODULE$.unset();
+    }
+  }
+
+  private final class OpenFile implements SourceFile {
+    private final String location;
+    private final StoredFile file;
+
+    OpenFile(String location, StoredFile file) {
+      this.location = location;
+      this.file = file;
+    }
+
+    @Override
+    public @Nullable String localPath() throws IOException {
+      return readsLocalFiles ? file.localPath() : null;
+    }
+
+    @Override
+    public byte @Nullable [] storeObject() {
+      return file.storeObject();
+    }
+
+    @Override
+    public long size() throws IOException {
+      return asTask(location, file::size);
+    }
+
+    @Override
+    public void read(long position, ByteBuffer target) throws IOException {
+      byte[] bytes = new byte[target.remaining()];
+      Function0<Object> seen =
+          isOwnThread() ? SparkHadoopUtil.get().getFSBytesReadOnThreadCallback() : () -> 0L;
+      asTask(
+          location,
+          () -> {
+            file.read(position, bytes);
+            return target.put(bytes);
+          });
+      unseenBytes.addAndGet(Math.max(0, bytes.length - (Long) seen.apply()));
+    }
+
+    @Override
+    public void close(long directBytes) {
+      if (file instanceof HadoopFile) {
+        count("file", RawLocalFileSystem.class, directBytes);
+      } else {
+        unseenBytes.addAndGet(directBytes);
+      }
+    }
+  }
+}

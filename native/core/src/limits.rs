@@ -1,0 +1,193 @@
+//! Refuses sizes and depths far above real use, before the `parquet` crate acts on them.
+//!
+//! It allocates whatever a header claims, and follows a schema to any depth. Neither failure can be
+//! caught, so these checks read just enough of each structure first. What they cannot make sense of
+//! they leave for the crate to report.
+
+use bytes::Buf;
+
+use crate::Result;
+use crate::error::{ensure, unsupported};
+
+/// Low enough for recursion on a JVM thread's stack. A list or a map takes two levels.
+const MAX_SCHEMA_DEPTH: usize = 256;
+const MAX_THRIFT_DEPTH: usize = 64;
+pub const MAX_FOOTER_BYTES: usize = 256 << 20;
+pub const MAX_PAGE_BYTES: u64 = 1 << 30;
+/// A page may be this large even if its chunk claims to be smaller: some writers miscount.
+const TRUSTED_PAGE_BYTES: u64 = 16 << 20;
+
+/// The types of Thrift's compact protocol that need more than skipping.
+const I32: u8 = 5;
+const LIST: u8 = 9;
+const STRUCT: u8 = 12;
+
+/// The most that a page may take decompressed, in a chunk that claims `chunk_bytes` in all.
+pub fn page_bytes(chunk_bytes: i64) -> u64 {
+    (chunk_bytes.max(0) as u64).clamp(TRUSTED_PAGE_BYTES, MAX_PAGE_BYTES)
+}
+
+/// Checks the start of a page's header.
+pub fn check_page(mut header: &[u8], max_bytes: u64) -> Result<()> {
+    const UNCOMPRESSED_SIZE: i64 = 2;
+    let size = find_field(&mut header, UNCOMPRESSED_SIZE, I32).and_then(|()| zigzag(&mut header));
+    let size = size.unwrap_or(0);
+    ensure!(
+        size <= max_bytes as i64,
+        "a page claims {size} bytes, expected {max_bytes} at most"
+    );
+    Ok(())
+}
+
+/// Checks how deep the schema in `footer` goes.
+pub fn check_schema(mut footer: &[u8]) -> Result<()> {
+    const SCHEMA: i64 = 2;
+    const CHILDREN: i64 = 5;
+    let mut is_too_deep = || {
+        find_field(&mut footer, SCHEMA, LIST)?;
+        // For each open group, its children still to come.
+        let mut open: Vec<i64> = Vec::new();
+        for _ in 0..list_header(&mut footer)?.0 {
+            let mut element = footer;
+            let children =
+                find_field(&mut element, CHILDREN, I32).and_then(|()| zigzag(&mut element));
+            skip(&mut footer, STRUCT, 0)?;
+            if let Some(left) = open.last_mut() {
+                *left -= 1;
+            }
+            open.extend(children.filter(|&children| children > 0));
+            if open.len() > MAX_SCHEMA_DEPTH {
+                return Some(true);
+            }
+            while open.pop_if(|left| *left == 0).is_some() {}
+        }
+        Some(false)
+    };
+    match is_too_deep() {
+        Some(true) => Err(unsupported!(
+            "the file's columns nest more than {MAX_SCHEMA_DEPTH} deep"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Checks that the first `streams` of delta-encoded lengths in a page have `count` values at most.
+pub fn check_delta_lengths(mut page: &[u8], streams: usize, count: u64) -> Result<()> {
+    for _ in 0..streams {
+        let Some([block, miniblocks, claimed, _first]) = varints(&mut page) else {
+            break;
+        };
+        ensure!(
+            claimed <= count,
+            "a page claims {claimed} lengths, expected {count}"
+        );
+        if skip_delta_blocks(&mut page, block, miniblocks, claimed).is_none() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn skip_delta_blocks(page: &mut &[u8], block: u64, miniblocks: u64, values: u64) -> Option<()> {
+    let per_miniblock = block.checked_div(miniblocks).filter(|&count| count > 0)?;
+    // The first value is in the header.
+    let mut left = values.saturating_sub(1);
+    while left > 0 {
+        varint(page)?;
+        for &width in page.split_off(..usize::try_from(miniblocks).ok()?)? {
+            if left > 0 {
+                page.split_off(
+                    ..usize::try_from(per_miniblock.checked_mul(width.into())? / 8).ok()?,
+                )?;
+                left = left.saturating_sub(per_miniblock);
+            }
+        }
+    }
+    Some(())
+}
+
+/// Moves to the value of a struct's field.
+fn find_field(bytes: &mut &[u8], wanted: i64, wanted_kind: u8) -> Option<()> {
+    let mut id = 0;
+    loop {
+        let kind = field_header(bytes, &mut id)?;
+        match kind {
+            0 => return None,
+            _ if id == wanted && kind == wanted_kind => return Some(()),
+            _ => skip(bytes, kind, 0)?,
+        }
+    }
+}
+
+/// The next field's type, or zero at the end of its struct.
+fn field_header(bytes: &mut &[u8], id: &mut i64) -> Option<u8> {
+    let header = bytes.try_get_u8().ok()?;
+    match header >> 4 {
+        _ if header & 15 == 0 => {}
+        0 => *id = zigzag(bytes)?,
+        step => *id = id.checked_add(step.into())?,
+    }
+    Some(header & 15)
+}
+
+fn list_header(bytes: &mut &[u8]) -> Option<(u64, u8)> {
+    let header = bytes.try_get_u8().ok()?;
+    let len = if header >> 4 == 15 {
+        varint(bytes)?
+    } else {
+        (header >> 4).into()
+    };
+    Some((len, header & 15))
+}
+
+fn skip(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
+    let len = match kind {
+        _ if depth > MAX_THRIFT_DEPTH => return None,
+        // A boolean field is all in its header.
+        1 | 2 => 0,
+        3 => 1,
+        4..=6 => varint(bytes).map(|_| 0)?,
+        7 => 8,
+        8 => usize::try_from(varint(bytes)?).ok()?,
+        LIST | 10 => {
+            let (len, element) = list_header(bytes)?;
+            (0..len)
+                .try_for_each(|_| skip(bytes, element.max(3), depth + 1))
+                .map(|()| 0)?
+        }
+        STRUCT => loop {
+            match field_header(bytes, &mut 0)? {
+                0 => break 0,
+                field => skip(bytes, field, depth + 1)?,
+            }
+        },
+        _ => return None,
+    };
+    bytes.split_off(..len).map(drop)
+}
+
+fn zigzag(bytes: &mut &[u8]) -> Option<i64> {
+    varint(bytes).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+}
+
+fn varints<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
+    let mut values = [0; N];
+    for value in &mut values {
+        *value = varint(bytes)?;
+    }
+    Some(values)
+}
+
+/// An unsigned number in groups of 7 bits, the lowest first.
+#[inline]
+pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = bytes.try_get_u8().ok()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}

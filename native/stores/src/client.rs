@@ -1,0 +1,150 @@
+//! A store's client, which an executor's tasks share, and the thread that its requests run on.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use object_store::aws::AmazonS3Builder;
+use object_store::azure::MicrosoftAzureBuilder;
+use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::{BackoffConfig, ClientOptions, ObjectStore, RetryConfig};
+use serac_core::write::VERSION;
+use serac_core::{Error, Fault, Result};
+use serde::Deserialize;
+use tokio::runtime::{Builder, Runtime};
+
+/// Session credentials change every hour or so, and each set gets a client.
+const MAX_CLIENTS: usize = 32;
+/// A connection that is silent for this long has failed. A slow one has not.
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+
+static CLIENTS: LazyLock<Mutex<HashMap<Config, Arc<Client>>>> = LazyLock::new(Mutex::default);
+static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    // It fails only if this library has installed one already.
+    #[expect(
+        deprecated,
+        reason = "for want of post-quantum key exchange, which no store demands"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Builder::new_multi_thread()
+        .thread_name("serac-store")
+        .enable_all()
+        .build()
+});
+
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+pub struct Config {
+    kind: Kind,
+    /// By the names that `object_store` knows.
+    options: BTreeMap<String, String>,
+    /// More options, whose values no error may show.
+    secrets: BTreeMap<String, String>,
+    retries: usize,
+    /// The first and the longest pause before a retry.
+    pause_millis: (u64, u64),
+    pub part_bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    S3,
+    Gcs,
+    Azure,
+}
+
+pub struct Client {
+    pub store: Box<dyn ObjectStore>,
+    pub config: Config,
+    pub runtime: &'static Runtime,
+}
+
+impl Client {
+    pub fn shared(config: Config) -> Result<Arc<Self>> {
+        let runtime = RUNTIME.as_ref().map_err(|error| config.failure(error))?;
+        let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = clients.get(&config) {
+            return Ok(Arc::clone(known));
+        }
+        if clients.len() >= MAX_CLIENTS {
+            clients.clear();
+        }
+        let store = config.build().map_err(|error| config.failure(&error))?;
+        let client = Arc::new(Self {
+            store,
+            config: config.clone(),
+            runtime,
+        });
+        clients.insert(config, Arc::clone(&client));
+        Ok(client)
+    }
+
+    /// Waits for a request, on a thread that is not the runtime's.
+    pub fn run<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> Result<T> {
+        self.runtime
+            .block_on(request)
+            .map_err(|error| self.failure(&error))
+    }
+
+    pub fn failure(&self, error: &dyn std::error::Error) -> Error {
+        self.config.failure(error)
+    }
+}
+
+impl Config {
+    fn build(&self) -> object_store::Result<Box<dyn ObjectStore>> {
+        let (first, longest) = self.pause_millis;
+        let retry = RetryConfig {
+            backoff: BackoffConfig {
+                init_backoff: Duration::from_millis(first.max(1)),
+                max_backoff: Duration::from_millis(longest.max(first)),
+                ..BackoffConfig::default()
+            },
+            max_retries: self.retries,
+            ..RetryConfig::default()
+        };
+        let transport = ClientOptions::new()
+            .with_timeout_disabled()
+            .with_read_timeout(READ_TIMEOUT)
+            .with_config("user_agent".parse()?, format!("Serac/{VERSION}"));
+        macro_rules! build {
+            ($builder:ty) => {{
+                let mut builder = <$builder>::new()
+                    .with_retry(retry)
+                    .with_client_options(transport);
+                for (key, value) in self.options.iter().chain(&self.secrets) {
+                    builder = builder.with_config(key.parse()?, value);
+                }
+                Box::new(builder.build()?)
+            }};
+        }
+        Ok(match self.kind {
+            Kind::S3 => build!(AmazonS3Builder),
+            Kind::Gcs => build!(GoogleCloudStorageBuilder),
+            Kind::Azure => build!(MicrosoftAzureBuilder),
+        })
+    }
+
+    /// An error quotes its URL, whose query may be a signature, and the server's answer, which may
+    /// quote the request's headers.
+    fn failure(&self, error: &dyn std::error::Error) -> Error {
+        let mut text = error.to_string();
+        let mut cause = error.source();
+        while let Some(inner) = cause {
+            if !text.contains(&inner.to_string()) {
+                text = format!("{text}: {inner}");
+            }
+            cause = inner.source();
+        }
+        let words = text.split(' ').map(|word| match word.split_once('?') {
+            Some((url, _)) if url.contains("://") => url,
+            _ => word,
+        });
+        let mut text = words.collect::<Vec<_>>().join(" ");
+        let parts = self.secrets.values().flat_map(|secret| secret.split('&'));
+        for secret in parts.filter(|part| !part.is_empty()) {
+            text = text.replace(secret, "***");
+        }
+        Fault::Io(text.into()).into()
+    }
+}

@@ -1,0 +1,56 @@
+//! Reads and writes objects in S3, GCS and Azure with the `object_store` crate.
+//!
+//! The engine translates a catalog's properties, and comes here only if all can be honoured. They
+//! always include credentials, so no client ever looks for any.
+
+#![forbid(unsafe_code)]
+
+mod client;
+mod download;
+mod upload;
+
+use std::sync::Arc;
+
+use object_store::path::Path;
+use serac_core::io::{ReadAt, Sink};
+use serac_core::memory::Budget;
+use serac_core::{Fault, Result};
+use serde::Deserialize;
+
+use client::{Client, Config};
+
+/// One object, and how to reach it. It has no `Debug`, since it holds secrets.
+#[derive(Deserialize)]
+pub struct Object {
+    store: Config,
+    key: String,
+}
+
+impl Object {
+    /// Reads the engine's description.
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        // The parser's own message could quote a secret.
+        let invalid = |_| Fault::Internal("invalid description of an object".to_owned()).into();
+        serde_json::from_slice(json).map_err(invalid)
+    }
+
+    /// Opens the object, of `size` bytes, for reading.
+    pub fn open(self, size: u64) -> Result<Box<dyn ReadAt>> {
+        let (client, path) = self.connect()?;
+        Ok(Box::new(download::Download { client, path, size }))
+    }
+
+    /// Begins the object, which the table knows as `location`. It appears once it is finished.
+    pub fn create(self, location: String, budget: &Arc<Budget>) -> Result<Box<dyn Sink>> {
+        let (client, path) = self.connect()?;
+        Ok(Box::new(upload::Upload::new(
+            client, path, location, budget,
+        )))
+    }
+
+    fn connect(self) -> Result<(Arc<Client>, Path)> {
+        let client = Client::shared(self.store)?;
+        let path = Path::parse(&self.key).map_err(|error| client.failure(&error))?;
+        Ok((client, path))
+    }
+}

@@ -1,0 +1,2 @@
+/** Servers on loopback, for both the tests and the benchmarks. */
+package io.serac.kit;

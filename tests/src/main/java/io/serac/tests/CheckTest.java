@@ -1,0 +1,129 @@
+package io.serac.tests;
+
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.apache.spark.sql.types.DataTypes;
+import io.serac.tests.support.DeltaTable;
+import java.util.List;
+import java.util.Map;
+import io.serac.spark.internal.bridge.NativeMemory;
+import io.serac.tests.support.Numbers;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.serac.tests.support.Primitives;
+import io.serac.tests.support.RandomValues;
+import org.apache.spark.sql.Row;
+import io.serac.tests.support.Rows;
+import org.apache.iceberg.Schema;
+import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Test;
+import io.serac.tests.support.TestTable;
+import org.apache.spark.sql.api.java.UDF1;
+import static org.assertj.core.api.Assertions.assertThat;
+/** {@code CALL serac.system.check}. */
+class CheckTest {
+  private static final AtomicReference<TestTable> APPENDED = new AtomicReference<>();
+
+  private static Row check(String table, String more) {
+    return Spark.session().sql("CALL serac.system.check(table => '" + table + "'" + more + ")").collectAsList().get(0);
+  }
+
+  private static void assertResult(Row result, long rows, String leftToStock, String maintenance) {
+    assertThat(result.<Boolean>getAs("checksums_match")).isTrue();
+    assertThat(result.<Long>getAs("rows")).isEqualTo(rows);
+    assertThat(List.<Double>of(result.getAs("stock_seconds"), result.getAs("serac_seconds"))).allMatch(seconds -> seconds > 0);
+    assertThat(String.valueOf(result.<Object>getAs("left_to_stock"))).contains(String.valueOf(leftToStock));
+    assertThat(String.valueOf(result.<Object>getAs("maintenance"))).contains(String.valueOf(maintenance));
+  }
+
+  @Test
+  void everyTypeMatchesAndNothingChanges() {
+    for (Schema schema : List.of(Primitives.schema(), SparkSchemaUtil.convert(StructType.fromDDL("s struct<a: int, b: array<double>>, m map<string, decimal(38,2)>")))) {
+      TestTable table = TestTable.of(schema).create();
+      table.deletePositions(table.append(new RandomValues(1, 500).rows(table.iceberg().schema(), 1000)), position -> position % 10 == 0);
+      long snapshot = table.snapshotId();
+      var settings = Spark.session().conf().getAll();
+
+      Row result = check(table.name(), "");
+
+      assertResult(result, 900, null, null);
+      assertThat(result.<Long>getAs("snapshot")).isEqualTo(snapshot).isEqualTo(table.snapshotId());
+      assertThat(result.<Long>getAs("native_splits")).isEqualTo(1);
+      assertThat((Object) Spark.session().conf().getAll()).isEqualTo(settings);
+    }
+  }
+
+  @Test
+  void aDifferenceIsReported() {
+    TestTable table = TestTable.of("x double").withoutFileMetrics().create();
+    table.append(List.of(Rows.row(-0.0)));
+
+    Spark.session().udf().register("only_on_stock", (UDF1<Double, Boolean>) x -> NativeMemory.openReaders() == 0, DataTypes.BooleanType);
+    assertThat(check(table.name(), ", where => 'only_on_stock(x)'").<Boolean>getAs("checksums_match")).isFalse();
+  }
+
+  @Test
+  void aCommitInBetweenIsNotSeen() {
+    TestTable table = Numbers.table().create();
+    table.append(Numbers.rows(0, 1));
+    APPENDED.set(table);
+    Spark.session().udf().register("append_to_it", (UDF1<Long, Boolean>) id -> APPENDED.get().append(Numbers.rows(5, 6)) != null, DataTypes.BooleanType);
+
+    assertResult(check(table.name(), ", where => 'append_to_it(id)'"), 1, null, null);
+    assertThat(table.dataFiles()).hasSize(3);
+  }
+
+  @Test
+  void itTellsWhatStaysOnStockAndWhy() {
+    TestTable orc = Numbers.table().property("write.format.default", "orc").create().sql("INSERT INTO {t} VALUES (1, 'secret')");
+    TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'secret')");
+
+    Row starved = Spark.with(Map.of(Settings.MAX_MEMORY, "1", Settings.STRICT, "true", Settings.ENABLED, "false"), () -> check(table.name(), ""));
+
+    assertResult(check(orc.name(), ""), 1, "the scan: the table has ORC data files", null);
+    assertResult(starved, 1, Settings.MAX_MEMORY, null);
+    assertThat(starved.toString()).doesNotContain("secret");
+  }
+
+  @Test
+  void itTellsWhenDeletesCallForMaintenance() {
+    TestTable table = Numbers.table().create();
+    assertResult(check(table.name(), ""), 0, null, null);
+    table.deletePositions(table.append(Numbers.rows(0, 10)), position -> position < 4);
+    assertResult(check(table.name(), ", where => 'id > 7'"), 2, null, "40% of the stored rows are deleted: run rewrite_data_files");
+    table.deleteKeys(List.of("id"), List.of(Rows.row(9L)));
+    assertResult(check(table.name(), ", max_size => '1m'"), 5, null, "convert_equality_deletes");
+  }
+
+  @Test
+  void aDeltaTable() {
+    DeltaTable table = DeltaTable.ofNumbers(10).sql("DELETE FROM {t} WHERE id < 5");
+
+    Row result = check(table.name(), ", where => 'id < 9'");
+
+    assertResult(result, 4, null, "50% of the stored rows are deleted: run REORG");
+    assertThat(List.<Long>of(result.getAs("snapshot"), result.getAs("native_splits"))).containsExactly(1L, 1L);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "'{t}', max_size => '10b' | narrow it with where",
+        "'{t}', max_size => 'large' | expected a size",
+        "'{t}', where => 'rand() < 0.5' | the same rows each time",
+        "'{t}', where => 'nothing = 1' | nothing",
+        "'{t}', where => 'true; DROP TABLE {t}' | PARSE_SYNTAX_ERROR",
+        "'{t} WHERE false' | is not the name of a table",
+        "'lake.db.absent' | absent",
+        "'a_view' | is a view"
+      })
+  void wrongArguments(String arguments, String message) {
+    TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'a')").sql("CREATE OR REPLACE TEMP VIEW a_view AS SELECT * FROM {t}");
+
+    assertThat(table.query("CALL serac.system.check(table => " + arguments + ")").failure().messages()).contains(message);
+  }
+}

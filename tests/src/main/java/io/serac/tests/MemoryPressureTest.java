@@ -1,0 +1,163 @@
+package io.serac.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.serac.spark.internal.bridge.NativeMemory;
+import io.serac.tests.support.ChildJvm;
+import io.serac.tests.support.Leaks;
+import io.serac.tests.support.Metrics;
+import io.serac.tests.support.Numbers;
+import io.serac.tests.support.ObservedFileIo;
+import io.serac.tests.support.Scratch;
+import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
+import io.serac.tests.support.Statement;
+import io.serac.tests.support.TestTable;
+import io.serac.tests.write.support.Commit;
+import io.serac.tests.write.support.TwinTables;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
+import org.apache.iceberg.TableProperties;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A job that ran before still runs, however little native memory there is. */
+class MemoryPressureTest {
+  private static final String CHECKSUM = "SELECT count(*), bit_xor(xxhash64(*)) FROM {t}";
+  private static final Semaphore WAITING = new Semaphore(0);
+
+  @Test
+  void readsAndBatchesShrinkBeforeASplitGoesToStock() {
+    TestTable table =
+        Numbers.table()
+            .withoutDictionaries()
+            .pageRows(500)
+            .property(TableProperties.PARQUET_COMPRESSION, "uncompressed")
+            .create();
+    table.append(Numbers.rows(0, 200_000));
+    Statement scan = ObservedFileIo.observe(table).query(CHECKSUM);
+
+    long ample = scan.assertSameAsStock().metric(Metrics.PEAK_MEMORY);
+    long scarce =
+        scan.with(Settings.MAX_MEMORY, "800k").assertSameAsStock().metric(Metrics.PEAK_MEMORY);
+
+    assertThat(ample).isGreaterThan(2 << 20);
+    assertThat(scarce).isLessThan(800 << 10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "INSERT INTO {t} SELECT * FROM {t}",
+        "UPDATE {t} SET data = 'new' WHERE id % 3 = 0",
+        "DELETE FROM {t} WHERE id % 3 = 0"
+      })
+  void aWriterThatCannotReserveItsMinimumIsStocks(String command) {
+    // Enough to read a few rows, and not to write two columns.
+    Map<String, String> scarce = Map.of(Settings.MAX_MEMORY, "30k");
+    for (String mode : List.of("merge-on-read", "copy-on-write")) {
+      TwinTables twins = TwinTables.ofNumbers(Numbers.table().rowLevelMode(mode), 1, 30);
+      boolean writesRows = mode.equals("copy-on-write") || !command.startsWith("DELETE");
+
+      Commit commit =
+          Spark.with(scarce, () -> twins.runLeniently(table -> table.query(command))).serac();
+
+      assertThat(commit.run().metric(Metrics.SPLITS)).isPositive();
+      assertThat(commit.metric("seracStockWriters") > 0).isEqualTo(writesRows);
+      assertThat(commit.metric(Commit.ROWS_WRITTEN)).isZero();
+      if (writesRows) {
+        assertThat(
+                twins.serac().query(command).with(Settings.MAX_MEMORY, "30k").failure().messages())
+            .contains("writing takes", Settings.MAX_MEMORY);
+      }
+    }
+  }
+
+  /** Tasks on their own, with no planning in between, so that there can be very many. */
+  @Test
+  void nothingIsLeftAfterManyTasksEndEarly() throws Exception {
+    TestTable table = Numbers.table().oneTask().create();
+    IntStream.range(0, 4)
+        .forEach(
+            file ->
+                table.deletePositions(
+                    table.append(Numbers.rows(0, 3000)), position -> position == 5));
+    JavaRDD<InternalRow> rows =
+        Spark.session()
+            .table(ObservedFileIo.observe(table).name())
+            .queryExecution()
+            .toRdd()
+            .toJavaRDD();
+    int rounds = Boolean.getBoolean("serac.large") ? 10_000 : 20;
+
+    for (int round = 0; round < rounds; round++) {
+      assertThat(rows.map(row -> NativeMemory.openReaders()).first()).isPositive();
+      assertThatThrownBy(
+              () ->
+                  rows.foreach(
+                      row -> {
+                        throw new IOException("In mid-scan");
+                      }))
+          .hasMessageContaining("In mid-scan");
+      var job =
+          rows.foreachAsync(
+              row -> {
+                WAITING.release();
+                while (!TaskContext.get().isInterrupted()) {
+                  Thread.sleep(1);
+                }
+                TaskContext.get().killTaskIfInterrupted();
+              });
+      WAITING.acquire();
+      job.cancel(true);
+    }
+
+    Leaks.assertNone(table);
+    assertThat(table.dataFiles()).allMatch(file -> ObservedFileIo.openStreams(file) == 0);
+  }
+
+  @Test
+  void theBudgetComesFromSparksOffHeapPoolIfThereIsOne() throws Exception {
+    TestTable table = Numbers.table().create();
+    table.append(Numbers.rows(0, 3));
+
+    List<String> output =
+        ChildJvm.run(List.of(), OffHeapJob.class, Scratch.warehouse().toString(), table.name());
+
+    // A quarter of the pool, shared by two tasks.
+    assertThat(output).contains("held [" + (8 << 20) + "]", "afterwards 0");
+  }
+
+  static final class OffHeapJob {
+    private OffHeapJob() {}
+
+    public static void main(String[] arguments) {
+      SparkSession spark =
+          Spark.builder(Path.of(arguments[0]))
+              .config("spark.plugins", Spark.PLUGIN)
+              .config(Settings.STRICT, true)
+              .config("spark.memory.offHeap.enabled", true)
+              .config("spark.memory.offHeap.size", "64m")
+              .getOrCreate();
+      JavaRDD<InternalRow> rows = spark.table(arguments[1]).queryExecution().toRdd().toJavaRDD();
+      System.out.println(
+          "held "
+              + rows.map(row -> SparkEnv.get().memoryManager().offHeapExecutionMemoryUsed())
+                  .take(1));
+      System.out.println(
+          "afterwards " + SparkEnv.get().memoryManager().offHeapExecutionMemoryUsed());
+      spark.stop();
+    }
+  }
+}
