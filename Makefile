@@ -8,7 +8,8 @@ LINE = Spark$(subst .,,$(SPARK))
 RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'
 OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
 
-.PHONY: jars demo test lint lint-rust format bench bench-kernels bench-reader bench-statements bench-memory clean
+.PHONY: jars publish demo test test-cluster test-upstream lint lint-rust format clean
+.PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-references bench-report bench-memory
 .NOTPARALLEL:
 
 jars:
@@ -33,7 +34,7 @@ format:
 	cargo fmt --all
 	$(GRADLE) format
 
-bench: bench-kernels bench-reader bench-statements
+bench: bench-kernels bench-reader bench-statements bench-comet bench-references bench-report
 
 bench-kernels:
 	cargo bench -p serac-benches
@@ -43,6 +44,15 @@ bench-reader:
 
 bench-statements:
 	$(RUN) bench$(LINE) --args=' $(OPTIONS)'
+
+bench-comet:
+	$(RUN) cometSpark41 --args=' --engine=comet --workloads=main $(OPTIONS)'
+
+bench-references:
+	$(RUN) references$(LINE) --args=' $(OPTIONS)'
+
+bench-report:
+	$(RUN) report$(LINE) --args=' $(OPTIONS)'
 
 bench-memory:
 	for case in $(CASES); do $(RUN) memory$(LINE) --args="$$case" || exit; done

@@ -53,6 +53,8 @@ pub struct Scan {
     /// The requests of the splits that come next, and their head starts.
     expected: VecDeque<(Vec<u8>, Ahead<Option<OpenSplit>>)>,
     is_remote: bool,
+    /// What the latest footer took, as a guess at the next.
+    footer_bytes: usize,
 }
 
 impl Scan {
@@ -67,6 +69,7 @@ impl Scan {
             split: None,
             expected: VecDeque::new(),
             is_remote: false,
+            footer_bytes: 0,
         })
     }
 
@@ -97,6 +100,7 @@ impl Scan {
             return Ok(());
         };
         self.is_remote = !split.reader.is_local();
+        self.footer_bytes = split.reader.footer_memory();
         if split.reader.may_have_rows() {
             self.opener.prepare(&mut split)?;
             self.split = Some(split);
@@ -112,7 +116,7 @@ impl Scan {
     /// Tells of a split that will be opened after those already expected.
     pub fn expect(&mut self, request: Vec<u8>) {
         let (opener, own, ahead) = (Arc::clone(&self.opener), request.clone(), Ahead::default());
-        if opener.has_room_ahead(FOOTER_BYTES) {
+        if opener.has_room_ahead(self.footer_bytes.max(FOOTER_BYTES)) {
             ahead.start(move || opener.open_ahead(&own));
         }
         self.expected.push_back((request, ahead));

@@ -23,10 +23,11 @@ struct JavaSink {
 /// Writes to a Java `SinkFile`, or past it to the object that it names.
 pub fn open(env: &mut Env, sink: &JObject) -> Result<Box<dyn Sink>> {
     let java = JavaSink::new(env, sink)?;
-    match store_object(env, sink).map_err(from_jni)? {
-        Some(object) => Object::parse(&object)?.create(java.path, &BUDGET),
-        None => Ok(Box::new(java)),
-    }
+    let direct = match store_object(env, sink).map_err(from_jni)? {
+        Some(object) => Object::parse(&object)?.create(java.path.clone(), &BUDGET)?,
+        None => None,
+    };
+    Ok(direct.unwrap_or_else(|| Box::new(java)))
 }
 
 impl JavaSink {

@@ -136,6 +136,8 @@ impl Config {
             }
             cause = inner.source();
         }
+        // What follows in an XML answer may be the signed headers, in hexadecimal too.
+        text.truncate(text.find("</Message>").unwrap_or(text.len()));
         let words = text.split(' ').map(|word| match word.split_once('?') {
             Some((url, _)) if url.contains("://") => url,
             _ => word,

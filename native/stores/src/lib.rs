@@ -41,11 +41,10 @@ impl Object {
     }
 
     /// Begins the object, which the table knows as `location`. It appears once it is finished.
-    pub fn create(self, location: String, budget: &Arc<Budget>) -> Result<Box<dyn Sink>> {
+    /// `None` if the budget has no room for its parts.
+    pub fn create(self, location: String, budget: &Arc<Budget>) -> Result<Option<Box<dyn Sink>>> {
         let (client, path) = self.connect()?;
-        Ok(Box::new(upload::Upload::new(
-            client, path, location, budget,
-        )))
+        Ok(upload::Upload::new(client, path, location, budget).map(|upload| Box::new(upload) as _))
     }
 
     fn connect(self) -> Result<(Arc<Client>, Path)> {

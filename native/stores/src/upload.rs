@@ -19,20 +19,29 @@ pub struct Upload {
     /// From the first full part until the object is complete.
     parts: Option<Box<dyn MultipartUpload>>,
     sending: Option<JoinHandle<object_store::Result<()>>>,
-    reservation: Reservation,
+    _reservation: Reservation,
 }
 
 impl Upload {
-    pub fn new(client: Arc<Client>, path: Path, location: String, budget: &Arc<Budget>) -> Self {
-        Self {
+    /// `None` if the budget has no room for two parts.
+    pub fn new(
+        client: Arc<Client>,
+        path: Path,
+        location: String,
+        budget: &Arc<Budget>,
+    ) -> Option<Self> {
+        let needed = client.config.part_bytes.saturating_mul(2);
+        let mut reservation = budget.reservation(Holder::Task);
+        let fits = needed <= budget.fair_share() && reservation.try_resize(needed);
+        fits.then(|| Self {
             client,
             path,
             location,
             part: Vec::new(),
             parts: None,
             sending: None,
-            reservation: budget.reservation(Holder::Task),
-        }
+            _reservation: reservation,
+        })
     }
 
     fn send_part(&mut self) -> Result<()> {
@@ -70,9 +79,8 @@ impl Sink for Upload {
             }
             let fitting;
             (fitting, bytes) = bytes.split_at(bytes.len().min(part_bytes - self.part.len()));
+            self.part.reserve_exact(part_bytes - self.part.len());
             self.part.extend_from_slice(fitting);
-            let in_flight = self.sending.as_ref().map_or(0, |_| part_bytes);
-            self.reservation.resize(self.part.capacity() + in_flight);
         }
         Ok(())
     }

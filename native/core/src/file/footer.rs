@@ -101,7 +101,9 @@ fn midpoint(group: &RowGroupMetaData, file_size: u64) -> Result<u64> {
             bytes.end <= file_size,
             "column {path} lies at {bytes:?} of {file_size} bytes"
         );
-        start.get_or_insert(bytes.start);
+        // As parquet-java has it, since stock may read the file's other splits.
+        let has_zero_offset = chunk.dictionary_page_offset() == Some(0);
+        start.get_or_insert(if has_zero_offset { 0 } else { bytes.start });
         size += bytes.end - bytes.start;
     }
     let midpoint = start.ok_or_else(|| corrupt!("a row group has no columns"))? + size / 2;

@@ -61,6 +61,8 @@ struct OpenFile {
     context: Context,
     input: Arc<InputFile>,
     footer: ParquetMetaData,
+    /// What the footer and the file's tail take.
+    memory: usize,
     columns: Vec<ColumnPlan>,
     /// Whether deleted rows are marked in a column, and not dropped.
     keeps_deleted: bool,
@@ -79,6 +81,7 @@ impl OpenFile {
                 true => sizing::LOCAL_SEGMENT,
                 false => sizing::remote_segment(context.budget.fair_share(), leaves),
             },
+            memory: input.memory() + footer.memory_size(),
             input: Arc::new(input),
             footer,
             keeps_deleted: columns.iter().any(|column| column.fill == Fill::Deleted),
@@ -137,7 +140,7 @@ impl FileReader {
                 }
             }
             let mut reservation = context.budget.reservation(Holder::Task);
-            reservation.resize(file.input.memory());
+            reservation.resize(file.memory);
             Ok(Self {
                 path: path.as_str().into(),
                 file,
@@ -169,11 +172,16 @@ impl FileReader {
         self.file.input.is_local()
     }
 
+    /// The memory that opening it took.
+    pub fn footer_memory(&self) -> usize {
+        self.file.memory
+    }
+
     /// The memory that the read should take.
     pub fn working_memory(&self) -> usize {
         let of_group = |&group| sizing::working_memory(&self.file, group, self.wanted_batch_rows);
         let largest = self.waiting.iter().map(of_group).max().unwrap_or(0);
-        largest.saturating_add(self.file.input.memory())
+        largest.saturating_add(self.file.memory)
     }
 
     /// Reserves that memory, with reads and batches made smaller if it is past the task's share. If
@@ -266,8 +274,11 @@ impl FileReader {
                 let fitting = sizing::batch_rows(self.wanted_batch_rows, rows.len(), bytes);
                 self.batch_rows = fitting.min(self.batch_rows * 2);
             }
-            self.reservation
-                .resize(self.reservation.bytes().max(group.memory() + bytes));
+            self.reservation.resize(
+                self.reservation
+                    .bytes()
+                    .max(self.file.memory + group.memory() + bytes),
+            );
             self.file
                 .context
                 .metrics

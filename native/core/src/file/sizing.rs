@@ -42,11 +42,18 @@ pub fn first_batch_rows(file: &OpenFile, group: RowGroup, wanted: usize) -> usiz
 /// each column, and a batch.
 pub fn working_memory(file: &OpenFile, group: RowGroup, wanted_rows: usize) -> usize {
     let rows = group.rows as u128;
+    // However large they are, parquet-java puts this many rows in a page.
+    let writer = file.footer.file_metadata().created_by();
+    let least_page_rows = match writer.is_some_and(|name| name.starts_with("parquet-mr")) {
+        true => 100,
+        false => 1,
+    };
     let of_chunks = file.leaves().map(|leaf| {
         let chunk = file.chunk(group, leaf);
         let (stored, size) = (byte_range(chunk), chunk.uncompressed_size().max(0) as u128);
         let dictionary = (chunk.data_page_offset() as u64).saturating_sub(stored.start);
         let page = (size * PAGE_ROWS / rows).min(size).min(PAGE_BYTES);
+        let page = page.max(size * least_page_rows.min(rows) / rows);
         let buffers = file.segment_size * if file.input.is_local() { 1 } else { 2 };
         u128::from(buffers.min(stored.end - stored.start) + dictionary) + page
     });

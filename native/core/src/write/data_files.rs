@@ -106,7 +106,7 @@ impl DataFiles {
         let written = self.change(id, |file| file.write(columns, rows, bytes_per_row))?;
 
         // A quarter of the task's share is left to the scan that feeds it.
-        while self.memory > self.budget.share() / 4 * 3 {
+        while self.memory > self.minimum.max(self.budget.share() / 4 * 3) {
             let largest = self.files.iter().max_by_key(|(_, open)| open.memory);
             let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= MIN_RELEASE_BYTES)
             else {

@@ -1,29 +1,46 @@
 package io.serac.bench;
 
-import java.util.Locale;
+import java.util.function.Consumer;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import java.util.function.Function;
+/** A table of the benchmark, and how stock writes it. */
+record BenchTable(String name, Consumer<TableWriter> recipe) {
+  static final BenchTable DV = lineItems("dv", table -> table.lineItems(1));
+  static final BenchTable POSITION = new BenchTable("position", table -> table.create(TableWriter.mergeOnRead(2), table.lineItems(1)).delete());
+  static final BenchTable EQUALITY = new BenchTable("equality", table -> table.create(table.lineItems(1)).deleteByEquality(20));
+  static final BenchTable NESTED = lineItems("nested", table -> nest(table.lineItems(1)));
+  static final BenchTable UPDATED = new BenchTable("updated", table -> table.create(table.lineItems(1)).delete().update());
+  static final BenchTable SMALL = lineItems("small", table -> table.lineItems(0.25, 1000));
+  static final BenchTable TINY = lineItems("tiny", table -> table.lineItems(0.01));
+  static final BenchTable COW = new BenchTable("cow", table -> table.create("", table.lineItems(1)));
+  static final BenchTable EMPTY = new BenchTable("empty", table -> table.create(table.lineItems(1).limit(0)));
+  static final BenchTable PARTITIONED = new BenchTable("partitioned", table -> table.create("PARTITIONED BY (months(l_shipdate)) " + TableWriter.mergeOnRead(3), table.lineItems(1).limit(0)));
 
-/** The benchmark's tables. {@link Warehouse} has the recipe of each. */
-enum BenchTable {
-  DV,
-  POSITION,
-  EQUALITY,
-  NESTED,
-  UPDATED,
-  SMALL,
-  TINY,
-  COW,
-  EMPTY,
-  PARTITIONED,
-  DELTA;
+  /** {@link DeltaTable} writes it. */
+  static final BenchTable DELTA = new BenchTable("spark_catalog.default.delta", table -> {});
+
+  /** These rows, of which a tenth are deleted by deletion vectors. */
+  static BenchTable lineItems(String name, Function<TableWriter, Dataset<Row>> rows) {
+    return new BenchTable(name, table -> table.create(rows.apply(table)).delete());
+  }
+
+  private static Dataset<Row> nest(Dataset<Row> rows) {
+    return rows.selectExpr(
+        "l_orderkey",
+        "l_linenumber",
+        "struct(l_extendedprice, l_discount, l_tax) AS prices",
+        "array(l_shipdate, l_commitdate, l_receiptdate) AS dates",
+        "map('mode', l_shipmode, 'instruction', l_shipinstruct) AS shipping");
+  }
 
   /** Whether a scan must read position or equality delete files, which an engine might cache. */
   boolean hasDeleteFiles() {
-    return this == POSITION || this == EQUALITY;
+    return equals(POSITION) || equals(EQUALITY) || equals(Sweep.CDC);
   }
 
-  /** The table's name in SQL. */
   @Override
   public String toString() {
-    return this == DELTA ? "spark_catalog.default.delta" : name().toLowerCase(Locale.ROOT);
+    return name;
   }
 }

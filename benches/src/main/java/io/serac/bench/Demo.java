@@ -26,7 +26,7 @@ public final class Demo {
         table.add(
             workload.name(),
             "%.2f s".formatted(pairs.stock().seconds()),
-            "%.2f s".formatted(pairs.serac().seconds()),
+            "%.2f s".formatted(pairs.challenger().seconds()),
             "%.1fx".formatted(pairs.speedUp()),
             match ? "match" : "DIFFER");
       }

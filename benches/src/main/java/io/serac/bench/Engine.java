@@ -2,15 +2,18 @@ package io.serac.bench;
 
 import org.apache.spark.sql.SparkSession;
 
-/** The two sides of every comparison. */
+/** Stock, and those that are compared with it. */
 public enum Engine {
-  STOCK,
-  SERAC;
+STOCK,
+SERAC,
+/** Apache DataFusion Comet, in a JVM of its own. */
+COMET;
 
   /** Makes this engine run the session's next statements. */
   void select(SparkSession spark) {
     spark.conf().set("spark.serac.enabled", this == SERAC);
     spark.conf().set("spark.serac.strict", this == SERAC);
+spark.conf().set("spark.comet.enabled", this == COMET);
   }
 
   /** Fails unless this engine read every split, going by the values of Serac's two metrics. */

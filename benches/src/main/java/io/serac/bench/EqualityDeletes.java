@@ -31,16 +31,16 @@ final class EqualityDeletes {
       List<Row> share =
           shuffled.subList(shuffled.size() * file / files, shuffled.size() * (file + 1) / files);
       String location = table.locationProvider().newDataLocation("deletes-" + file + ".parquet");
-      table.newRowDelta().addDeletes(write(table, location, keySchema, share)).commit();
+      var builder = Parquet.writeDeletes(table.io().newOutputFile(location)).forTable(table);
+table.newRowDelta().addDeletes(write(builder, keySchema, share)).commit();
     }
   }
 
-  private static DeleteFile write(Table table, String location, Schema keySchema, List<Row> keys) {
+  /** Each row has the columns of {@code keySchema}, in its order. */
+static DeleteFile write(Parquet.DeleteWriteBuilder file, Schema keySchema, List<Row> keys) {
     try {
       EqualityDeleteWriter<Record> writer =
-          Parquet.writeDeletes(table.io().newOutputFile(location))
-              .forTable(table)
-              .rowSchema(keySchema)
+          file.rowSchema(keySchema)
               .equalityFieldIds(
                   keySchema.columns().stream().map(Types.NestedField::fieldId).toList())
               .createWriterFunc(GenericParquetWriter::create)
@@ -48,15 +48,13 @@ final class EqualityDeletes {
       try (writer) {
         Record record = GenericRecord.create(keySchema);
         for (Row key : keys) {
-          for (Types.NestedField column : keySchema.columns()) {
-            record.setField(column.name(), key.getAs(column.name()));
-          }
+          for (int column = 0; column < key.size(); column++) { record.set(column, key.get(column)); }
           writer.write(record);
         }
       }
       return writer.toDeleteFile();
     } catch (IOException e) {
-      throw new UncheckedIOException("Cannot write " + location, e);
+      throw new UncheckedIOException(e);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.serac.bench;
 
+import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 
 /** The Spark session that every benchmark runs in. */
@@ -7,22 +8,34 @@ final class LocalSpark {
   /** The setting that names the local folder of the tables. */
   static final String WAREHOUSE = "spark.bench.folder";
 
-  private LocalSpark() {}
+  private static final Map<String, String> SERAC = Map.of("spark.plugins", "io.serac.spark.SeracPlugin");
+
+/** Without off-heap memory or its shuffle manager, Comet turns itself off. */
+private static final Map<String, String> COMET = Map.of(
+"spark.plugins", "org.apache.spark.CometPlugin",
+"spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+"spark.memory.offHeap.enabled", "true",
+"spark.memory.offHeap.size", "4g",
+"spark.comet.scan.icebergNative.enabled", "true",
+"spark.comet.write.iceberg.enabled", "true");
+
+private LocalSpark() {}
 
   /** Starts a session whose default catalog holds the tables of this scale, with Serac off. */
   static SparkSession start(double scale) {
-    return start(new Store(Store.Route.LOCAL, scale), 2);
+    return start(new Store(Store.Route.LOCAL, scale), 2, Engine.SERAC);
   }
 
-  static SparkSession start(Store store, int threads) {
-    SparkSession.Builder builder = SparkSession.builder();
-    store.configure(builder);
+  static SparkSession start(Store store, int threads, Engine challenger) {
+SparkSession.Builder builder = SparkSession.builder();
+store.configure(builder);
+(challenger == Engine.COMET ? COMET : SERAC).forEach(builder::config);
     SparkSession spark =
         builder
             .master("local[" + threads + "]")
             .config("spark.ui.enabled", false)
             .config("spark.sql.shuffle.partitions", 4)
-            .config("spark.plugins", "io.serac.spark.SeracPlugin")
+            
             .config(
                 "spark.sql.extensions",
                 "io.delta.sql.DeltaSparkSessionExtension,"

@@ -24,11 +24,11 @@ public final class MemoryBenchmark {
   private final PlanMetrics metrics;
 
   private MemoryBenchmark(int threads) {
-    this.spark = LocalSpark.start(new Store(Store.Route.LOCAL, SCALE), threads);
+    this.spark = LocalSpark.start(new Store(Store.Route.LOCAL, SCALE), threads, Engine.SERAC);
     this.metrics = PlanMetrics.listenTo(spark);
   }
 
-  public static void main(String[] arguments) throws IOException, AnalysisException {
+  public static void main(String[] arguments) throws IOException {
     MemoryBenchmark benchmark = new MemoryBenchmark(arguments[0].equals("tasks") ? 64 : 2);
     try {
       benchmark.measure(arguments[0]);
@@ -38,7 +38,7 @@ public final class MemoryBenchmark {
     }
   }
 
-  private void measure(String name) throws IOException, AnalysisException {
+  private void measure(String name) throws IOException {
     new Warehouse(spark, SCALE).prepare(BenchTable.DV);
     spark.conf().set("spark.serac.enabled", true);
     // Loads Spark's classes and the library, which are no part of what is measured.
@@ -115,24 +115,9 @@ public final class MemoryBenchmark {
     return Checksum.of(spark.table("memory")).rows();
   }
 
-  /** Hard links, since writing that many rows would take far longer than reading them. */
-  private void linkCopiesOfDv(int copies) throws IOException, AnalysisException {
-    write("", "", "SELECT * FROM dv LIMIT 0");
-    Table table = Spark3Util.loadIcebergTable(spark, "memory");
-    AppendFiles append = table.newAppend();
-    try (var splits = Spark3Util.loadIcebergTable(spark, "dv").newScan().planFiles()) {
-      for (FileScanTask split : splits) {
-        Path original = Path.of(split.file().location());
-        for (int copy = 0; copy < copies; copy++) {
-          Path link =
-              Files.createLink(
-                  Path.of(table.location(), copy + "-" + original.getFileName()), original);
-          append.appendFile(
-              DataFiles.builder(table.spec()).copy(split.file()).withPath(link.toString()).build());
-        }
-      }
-    }
-    append.commit();
+  private void linkCopiesOfDv(int copies) {
+write("", "", "SELECT * FROM dv LIMIT 0");
+new TableWriter(spark, "memory", SCALE).link(new Warehouse(spark, SCALE).load(BenchTable.DV), copies);
     spark.sql("ALTER TABLE memory SET TBLPROPERTIES ('read.split.target-size' = '100000000')");
   }
 

@@ -14,6 +14,7 @@ final class Options {
   Duration warmUp = Duration.ofSeconds(10);
   Duration loop = Duration.ZERO;
   boolean tablesOnly;
+Engine challenger = Engine.SERAC;
   Store.Route route = Store.Route.LOCAL;
   private String workloads = "all";
 
@@ -28,7 +29,8 @@ final class Options {
         case "--warm-up" -> warmUp = Duration.ofSeconds(Long.parseLong(value));
         case "--loop" -> loop = Duration.ofSeconds(Long.parseLong(value));
         case "--store" -> route = Store.Route.valueOf(value.toUpperCase(Locale.ROOT));
-        case "--tables-only" -> tablesOnly = true;
+        case "--engine" -> challenger = Engine.valueOf(value.toUpperCase(Locale.ROOT));
+case "--tables-only" -> tablesOnly = true;
         default ->
             throw new IllegalArgumentException(
                 "Unknown option " + argument + "; docs/benchmarks.md lists them");
@@ -42,8 +44,6 @@ final class Options {
   }
 
   List<Workload> workloads() {
-    return workloads.equals("all")
-        ? Workloads.all(scale)
-        : Arrays.stream(workloads.split(",")).map(name -> Workloads.named(name, scale)).toList();
+    return Arrays.stream(workloads.split(",")).flatMap(name -> Workloads.named(name, scale).stream()).toList();
   }
 }

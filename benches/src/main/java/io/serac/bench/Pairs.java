@@ -7,14 +7,14 @@ import java.util.function.ToDoubleFunction;
 
 /** The timed runs of one workload. Ratios are taken within a pair, where drift affects both. */
 record Pairs(List<Pair> pairs) {
-  /** A run on stock and the run on Serac that followed it. */
-  record Pair(Timing stock, Timing serac) {
+  /** A run on stock and the challenger's run that followed it. */
+  record Pair(Timing stock, Timing challenger) {
     double speedUp() {
-      return stock.seconds() / serac.seconds();
+      return stock.seconds() / challenger.seconds();
     }
 
     double seconds() {
-      return stock.seconds() + serac.seconds();
+      return stock.seconds() + challenger.seconds();
     }
   }
 
@@ -30,8 +30,8 @@ record Pairs(List<Pair> pairs) {
     return medians(Pair::stock);
   }
 
-  Timing serac() {
-    return medians(Pair::serac);
+  Timing challenger() {
+    return medians(Pair::challenger);
   }
 
   private Timing medians(Function<Pair, Timing> side) {

@@ -1,5 +1,6 @@
 package io.serac.bench;
 
+import java.util.stream.Stream;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
@@ -47,7 +48,13 @@ final class PlanMetrics implements QueryExecutionListener {
         .sum();
   }
 
-  @Override
+  /** The names of the nodes that ran. */
+Stream<String> nodeNames() {
+awaitEvents();
+return nodes.stream().map(SparkPlan::nodeName);
+}
+
+@Override
   public void onSuccess(String action, QueryExecution execution, long nanos) {
     collect(execution.executedPlan());
   }

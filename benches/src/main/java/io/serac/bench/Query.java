@@ -11,8 +11,8 @@ record Query(String name, BenchTable table, String sql) implements Workload {
 
   /** The least that a statement on this table can cost. */
   static Query trivial(BenchTable table) {
-    Query tax = select("trivial", table, table == BenchTable.NESTED ? "prices.l_tax" : "l_tax");
-    return new Query(tax.name + " on " + table, table, tax.sql + " LIMIT 1");
+    String column = table.equals(BenchTable.NESTED) ? "prices.l_tax" : "l_tax";
+return new Query("trivial on " + table, table, "SELECT %s FROM %s LIMIT 1".formatted(column, table));
   }
 
   Query where(String condition) {

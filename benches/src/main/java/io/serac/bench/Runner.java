@@ -17,7 +17,8 @@ final class Runner implements AutoCloseable {
 
   private static final int SLOW_PAIRS = 3;
 
-  private final Store store;
+  private final Engine challenger;
+private final Store store;
   private final SparkSession spark;
   private final Warehouse warehouse;
   private final PlanMetrics metrics;
@@ -29,14 +30,20 @@ final class Runner implements AutoCloseable {
 
   Runner(Options options) {
     store = new Store(options.route, options.scale);
-    spark = LocalSpark.start(store, 2);
+    challenger = options.challenger;
+spark = LocalSpark.start(store, 2, challenger);
     warehouse = new Warehouse(spark, options.scale);
     metrics = PlanMetrics.listenTo(spark);
   }
 
-  String sparkVersion() {
-    return spark.version();
-  }
+  /** The scans and writes that Comet ran natively in the last statement. */
+List<String> cometNodes() {
+return metrics.nodeNames().filter(name -> name.matches("Comet.*(Scan|Write).*")).map(name -> name.split(" ", 2)[0]).distinct().sorted().toList();
+}
+
+Results results() {
+return new Results(store.folder());
+}
 
   void prepare(List<Workload> workloads) {
     workloads.stream()
@@ -51,11 +58,11 @@ final class Runner implements AutoCloseable {
     Pair warm = warmUp(workload, warmUp);
     int wanted = warm.stock().seconds() > SLOW_SECONDS ? Math.min(count, SLOW_PAIRS) : count;
 
-    System.out.print(", stock/Serac seconds:");
+    System.out.print(", seconds on STOCK/" + challenger + ":");
     List<Pair> pairs = new ArrayList<>();
     while (pairs.size() < wanted) {
       Pair pair = timePair(workload);
-      System.out.printf(" %.2f/%.2f", pair.stock().seconds(), pair.serac().seconds());
+      System.out.printf(" %.2f/%.2f", pair.stock().seconds(), pair.challenger().seconds());
       pairs.add(pair);
     }
     System.out.println();
@@ -65,22 +72,22 @@ final class Runner implements AutoCloseable {
   /** Whether the engines agree on a workload that has been through {@link #compare}. */
   boolean answersMatch(Workload workload) {
     Checksum stock = answer(workload, Engine.STOCK);
-    Checksum serac = answer(workload, Engine.SERAC);
+    Checksum other = answer(workload, challenger);
     if (stock.rows() == 0) {
       throw new IllegalStateException(workload.name() + " has no rows to compare at this scale");
     }
-    if (!serac.equals(stock)) {
-      System.out.printf("%s: Serac gives %s, stock %s%n", workload.name(), serac, stock);
+    if (!other.equals(stock)) {
+      System.out.printf("%s: %s gives %s, stock %s%n", workload.name(), challenger, other, stock);
     }
-    return serac.equals(stock);
+    return other.equals(stock);
   }
 
-  /** Runs nothing but this workload on Serac, for a profiler to watch. */
+  /** Runs nothing but this workload on the challenger, for a profiler to watch. */
   void loop(Workload workload, Duration duration) {
     System.out.printf("Looping %s in process %d%n", workload.name(), ProcessHandle.current().pid());
     long start = System.nanoTime();
     do {
-      Timing timing = time(workload, Engine.SERAC);
+      Timing timing = time(workload, challenger);
       System.out.printf("%.3f s, CPU %.2f s%n", timing.seconds(), timing.cpuSeconds());
     } while (System.nanoTime() - start < duration.toNanos());
   }
@@ -92,7 +99,7 @@ final class Runner implements AutoCloseable {
 
   /** Runs pairs until they have taken this long, at least one, and returns the last. */
   private Pair warmUp(Workload workload, Duration duration) {
-    Pair pair = new Pair(firstRun(workload, Engine.STOCK), firstRun(workload, Engine.SERAC));
+    Pair pair = new Pair(firstRun(workload, Engine.STOCK), firstRun(workload, challenger));
     for (double spent = pair.seconds();
         spent < duration.toMillis() / 1e3;
         spent += pair.seconds()) {
@@ -111,7 +118,7 @@ final class Runner implements AutoCloseable {
   }
 
   private Pair timePair(Workload workload) {
-    return new Pair(time(workload, Engine.STOCK), time(workload, Engine.SERAC));
+    return new Pair(time(workload, Engine.STOCK), time(workload, challenger));
   }
 
   private Timing time(Workload workload, Engine engine) {

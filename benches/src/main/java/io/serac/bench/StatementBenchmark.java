@@ -1,15 +1,15 @@
 package io.serac.bench;
 
-import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.HashMap;
+import java.util.Objects;
+import io.serac.bench.Results.Comparison;
 import org.apache.iceberg.IcebergBuild;
 
-/** Times whole Spark statements with Serac off and on. docs/benchmarks.md gives the method. */
+/** Times whole Spark statements on stock and on a challenger. docs/benchmarks.md gives the method. */
 public final class StatementBenchmark {
-  private record Result(Workload workload, Pairs pairs, boolean answersMatch) {}
-
   private StatementBenchmark() {}
 
   public static void main(String[] arguments) {
@@ -20,88 +20,59 @@ public final class StatementBenchmark {
       if (!options.loop.isZero()) {
         workloads.forEach(workload -> runner.loop(workload, options.loop));
       } else if (!options.tablesOnly) {
-        measure(runner, workloads, options);
+        print(measure(runner, workloads, options), options);
       }
     }
   }
 
-  private static void measure(Runner runner, List<Workload> workloads, Options options) {
-    List<Result> results = new ArrayList<>();
+  private static Map<String, Comparison> measure(Runner runner, List<Workload> workloads, Options options) {
+    boolean isLocal = options.route == Store.Route.LOCAL;
+    String series = options.challenger + (isLocal ? "" : "-" + options.route);
+    Map<String, Comparison> results = new LinkedHashMap<>();
     for (Workload workload : workloads) {
       Pairs pairs = runner.compare(workload, options.warmUp, options.pairs);
-      results.add(new Result(workload, pairs, runner.answersMatch(workload)));
+      Comparison result = Comparison.of(pairs, runner.cometNodes(), runner.answersMatch(workload));
+      results.put(workload.name(), result);
+      runner.results().save(series, workload.name(), result);
     }
-
+    if (options.challenger != Engine.SERAC || !isLocal) {
+      return results;
+    }
     // Last, when Spark's planner is at its warmest and the floor at its lowest.
-    Map<BenchTable, Double> trivial = new EnumMap<>(BenchTable.class);
+    List<String> sweep = Sweep.all().stream().map(Workload::name).toList();
+    Map<BenchTable, Double> trivial = new HashMap<>();
     for (Workload workload : workloads) {
-      trivial.computeIfAbsent(workload.table(), table -> trivialSeconds(runner, table, options));
+      if (!sweep.contains(workload.name())) {
+        double seconds = trivial.computeIfAbsent(workload.table(), table -> trivialSeconds(runner, table, options));
+        Comparison result = Objects.requireNonNull(results.get(workload.name())).withTrivial(seconds);
+        results.put(workload.name(), result);
+        runner.results().save(series, workload.name(), result);
+      }
     }
+    return results;
+  }
 
+  private static double trivialSeconds(Runner runner, BenchTable table, Options options) {
+    Pairs pairs = runner.compare(Query.trivial(table), options.warmUp.dividedBy(5), options.pairs);
+    return Math.min(pairs.stock().seconds(), pairs.challenger().seconds());
+  }
+
+  private static void print(Map<String, Comparison> results, Options options) {
     System.out.printf(
         "%nScale %s, Spark %s, Iceberg %s, Java %s, %d %s cores. Times are medians in seconds.%n%n",
         options.scale,
-        runner.sparkVersion(),
+        org.apache.spark.package$.MODULE$.SPARK_VERSION(),
         IcebergBuild.version(),
         System.getProperty("java.version"),
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("os.arch"));
-    System.out.println(report(results, trivial));
+    System.out.println(Report.of(results, options.challenger));
     if (options.route != Store.Route.LOCAL) {
-      System.out.printf("%n%s%n", traffic(results));
+      System.out.printf("%n%s%n", Report.ofTraffic(results));
     }
-
-    if (!results.stream().allMatch(Result::answersMatch)) {
+    // A peer's wrong answer is a finding, and ours a failure.
+    if (options.challenger == Engine.SERAC && !results.values().stream().allMatch(Comparison::answersMatch)) {
       throw new IllegalStateException("Serac's answers differ from stock's");
     }
-  }
-
-  private static double trivialSeconds(Runner runner, BenchTable table, Options options) {
-    Pairs pairs = runner.compare(Query.trivial(table), options.warmUp.dividedBy(4), options.pairs);
-    return Math.min(pairs.stock().seconds(), pairs.serac().seconds());
-  }
-
-  private static MarkdownTable traffic(List<Result> results) {
-    MarkdownTable table =
-        new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
-    for (Result result : results) {
-      Timing stock = result.pairs().stock();
-      Timing serac = result.pairs().serac();
-      table.add(
-          result.workload().name(),
-          "%.0f".formatted(stock.requests()),
-          "%.0f".formatted(serac.requests()),
-          "%.1f".formatted(stock.megabytes()),
-          "%.1f".formatted(serac.megabytes()));
-    }
-    return table;
-  }
-
-  private static MarkdownTable report(List<Result> results, Map<BenchTable, Double> trivial) {
-    MarkdownTable table =
-        new MarkdownTable(
-            "Workload",
-            "Stock",
-            "Serac",
-            "Speed-up",
-            "Spread",
-            "Stock CPU",
-            "Serac CPU",
-            "Trivial",
-            "Answers");
-    for (Result result : results) {
-      Pairs pairs = result.pairs();
-      table.add(
-          result.workload().name(),
-          "%.2f".formatted(pairs.stock().seconds()),
-          "%.2f".formatted(pairs.serac().seconds()),
-          "%.2fx".formatted(pairs.speedUp()),
-          "%.2f-%.2f".formatted(pairs.spread().getMin(), pairs.spread().getMax()),
-          "%.2f".formatted(pairs.stock().cpuSeconds()),
-          "%.2f".formatted(pairs.serac().cpuSeconds()),
-          "%.2f".formatted(trivial.get(result.workload().table())),
-          result.answersMatch() ? "match" : "DIFFER");
-    }
-    return table;
   }
 }

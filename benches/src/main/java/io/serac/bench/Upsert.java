@@ -44,6 +44,6 @@ record Upsert(BenchTable table) implements Write.Command {
   }
 
   private String view() {
-    return "changes_to_" + table.name();
+    return "changes_to_" + table.name().replace('.', '_');
   }
 }

@@ -1,5 +1,9 @@
 package io.serac.bench;
 
+import java.util.Set;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.stream.Stream;
 import static io.serac.bench.BenchTable.COW;
 import static io.serac.bench.BenchTable.DELTA;
 import static io.serac.bench.BenchTable.DV;
@@ -18,7 +22,10 @@ import java.util.List;
 
 /** Every workload, by name. */
 final class Workloads {
-  private Workloads() {}
+  /** Those that are left out of {@code main}, on which the peer runs too. */
+private static final Set<String> VARIANTS = Set.of("delete-unshuffled", "merge-small", "convert", "q6-converted", "delta-delete", "delta-merge", "delta-reorg");
+
+private Workloads() {}
 
   static List<Workload> all(double scale) {
     // Keys that exist at any scale. TPC-H uses only the first 8 of every 32 order keys.
@@ -36,7 +43,7 @@ final class Workloads {
         select("changed-rows", UPDATED, "*, _row_id").where("_last_updated_sequence_number > 2"),
         delete("delete"),
         delete("delete-unshuffled").againstStockWith("spark.sql.iceberg.distribution-mode", "none"),
-        Write.of("update", DV, Output.BOTH, Warehouse.update(DV, scale)),
+        Write.of("update", DV, Output.BOTH, TableWriter.update(DV.name(), scale)),
         Write.of("merge", DV, Output.BOTH, new Upsert(DV)),
         Write.of("merge-cow", COW, Output.DATA, new Upsert(COW)),
         Write.of("merge-small", TINY, Output.BOTH, new StreamedUpserts(TINY)),
@@ -59,19 +66,19 @@ final class Workloads {
             "delta-reorg", DELTA, Output.STOCK_DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
   }
 
-  static Workload named(String name, double scale) {
-    List<Workload> all = all(scale);
-    for (Workload workload : all) {
-      if (workload.name().equals(name)) {
-        return workload;
-      }
-    }
-    throw new IllegalArgumentException(
-        "Unknown workload "
-            + name
-            + ", expected one of "
-            + all.stream().map(Workload::name).toList());
+  /** The workloads of one name, which is a workload's own, {@code all}, {@code main} or {@code sweep}. */
+static List<Workload> named(String name, double scale) {
+  Map<String, List<Workload>> known = new LinkedHashMap<>();
+  known.put("all", all(scale));
+  known.put("main", all(scale).stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
+known.put("sweep", Sweep.all());
+  Stream.concat(all(scale).stream(), Sweep.all().stream()).forEach(workload -> known.put(workload.name(), List.of(workload)));
+  List<Workload> found = known.get(name);
+  if (found == null) {
+    throw new IllegalArgumentException("Unknown workload " + name + ", expected one of " + known.keySet());
   }
+  return found;
+}
 
   private static Query q6(String name, BenchTable table) {
     return select(name, table, "sum(l_extendedprice * l_discount) AS revenue")

@@ -1,5 +1,6 @@
 package io.serac.tests;
 
+import org.apache.spark.sql.SparkSession;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.apache.spark.sql.types.DataTypes;
@@ -58,10 +59,10 @@ class CheckTest {
   @Test
   void aDifferenceIsReported() {
     TestTable table = TestTable.of("x double").withoutFileMetrics().create();
-    table.append(List.of(Rows.row(-0.0)));
+    table.append(List.of(Rows.row(1.0), Rows.row(2.0)));
 
-    Spark.session().udf().register("only_on_stock", (UDF1<Double, Boolean>) x -> NativeMemory.openReaders() == 0, DataTypes.BooleanType);
-    assertThat(check(table.name(), ", where => 'only_on_stock(x)'").<Boolean>getAs("checksums_match")).isFalse();
+    Spark.session().udf().register("one_for_each_reader", (UDF1<Double, Boolean>) x -> (NativeMemory.openReaders() == 0) == (x == 1), DataTypes.BooleanType);
+    assertThat(check(table.name(), ", where => 'one_for_each_reader(x)'").<Boolean>getAs("checksums_match")).isFalse();
   }
 
   @Test
@@ -97,7 +98,15 @@ class CheckTest {
     assertResult(check(table.name(), ", max_size => '1m'"), 5, null, "convert_equality_deletes");
   }
 
-  @Test
+  @Test void aShortNameIsInTheCurrentNamespace() {
+TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'a')");
+SparkSession session = Spark.session().newSession();
+int dot = table.name().lastIndexOf('.');
+session.sql("USE " + table.name().substring(0, dot));
+assertResult(session.sql("CALL serac.system.check('" + table.name().substring(dot + 1) + "')").first(), 1, null, null);
+}
+
+@Test
   void aDeltaTable() {
     DeltaTable table = DeltaTable.ofNumbers(10).sql("DELETE FROM {t} WHERE id < 5");
 
@@ -116,6 +125,8 @@ class CheckTest {
         "'{t}', max_size => 'large' | expected a size",
         "'{t}', where => 'rand() < 0.5' | the same rows each time",
         "'{t}', where => 'nothing = 1' | nothing",
+"'{t}', where => 'id < unix_seconds(now())' | the same rows each time",
+"'{t}', where => 'id IN (SELECT id FROM {t})' | the same rows each time",
         "'{t}', where => 'true; DROP TABLE {t}' | PARSE_SYNTAX_ERROR",
         "'{t} WHERE false' | is not the name of a table",
         "'lake.db.absent' | absent",

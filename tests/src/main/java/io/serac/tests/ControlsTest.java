@@ -1,5 +1,6 @@
 package io.serac.tests;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.ArrayList;
 import io.serac.tests.write.support.Commit;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,7 +55,17 @@ class ControlsTest {
     assertThat(numbers().query("CALL serac.system." + procedure + "('{t}')").with(setting, false).failure().messages()).contains(setting);
   }
 
-  @ParameterizedTest
+  @Test void theMainSwitchStopsAConversion() {
+Statement call = numbers().query("CALL serac.system.convert_equality_deletes('{t}')");
+assertThatThrownBy(call.with(Settings.ENABLED, false)::run).hasMessageContaining(Settings.ENABLED);
+}
+
+@Test void aBranchInTheNameIsNotTakenForMain() {
+TestTable table = numbers().sql("ALTER TABLE {t} CREATE BRANCH audit");
+assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_audit')").failure().messages()).contains("names a version");
+}
+
+@ParameterizedTest
   @CsvSource(
       delimiter = '|',
       value = {

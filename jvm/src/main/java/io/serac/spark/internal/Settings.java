@@ -32,11 +32,10 @@ public record Settings(
     return Setting.ENABLED.in(session) && part.in(session);
   }
 
-  public static void requireProcedures(SparkSession session) {
-    if (!Setting.PROCEDURES.in(session)) {
-      throw new UnsupportedOperationException(Setting.PROCEDURES.key() + " is false");
-    }
-  }
+  /** For a procedure, which has no stock form to fall back to. */
+public static void require(SparkSession session, Setting<Boolean> flag) {
+if (!flag.in(session)) { throw new UnsupportedOperationException(flag.key() + " is false"); }
+}
 
   public static Settings of(SparkSession session) {
     Setting.checkKeys(session);

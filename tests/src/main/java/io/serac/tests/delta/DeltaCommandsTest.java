@@ -1,5 +1,7 @@
 package io.serac.tests.delta;
 
+import io.serac.tests.support.Metrics;
+import io.serac.tests.support.Run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.DeltaTable;
@@ -56,7 +58,22 @@ assertSame(stock, serac, "SELECT * FROM {t}");
     assertThat(serac.files(".bin")).isEmpty();
   }
 
-  private static void change(DeltaTable stock, DeltaTable serac, String command) {
+  @Test void aPartitionedTableWithOneFileLeftToStock() {
+String rows = "SELECT id, id %% 2 AS part, DATE '%s' AS `7d` FROM range(%d, %d, 1, 1)";
+DeltaTable stock = DeltaTable.empty().create("PARTITIONED BY (part)", rows.formatted("2020-01-01", 0, 900), "'delta.columnMapping.mode' = 'id'")
+.sql(Map.of("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY"), "INSERT INTO {t} " + rows.formatted("1200-01-01", 900, 1800))
+.sql("DELETE FROM {t} WHERE id % 5 = 0");
+DeltaTable serac = stock.copy();
+String delete = "DELETE FROM {t} WHERE id % 7 = 0 AND `7d` > DATE '1000-01-01'";
+
+stock.sql(delete);
+Run run = serac.query(delete).run();
+
+assertThat(List.of(run.metric(Metrics.SPLITS), run.metric(Metrics.STOCK_SPLITS))).allMatch(splits -> splits > 0);
+assertSame(stock, serac, "SELECT *, _metadata.row_index FROM {t}");
+}
+
+private static void change(DeltaTable stock, DeltaTable serac, String command) {
     stock.sql(command);
     serac.query(command).with("spark.sql.files.maxPartitionBytes", 40_000).runNative();
   }

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.bridge;
 
+import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ public final class NativeBatch extends ColumnarBatch {
     super(NativeVector.columns(rows, schema), rows.length());
     this.reader = reader;
     this.split = split;
+for (ColumnVector column : columns) { if (column instanceof NativeVector vector) { vector.owner = this; } }
   }
 
   long reader() {

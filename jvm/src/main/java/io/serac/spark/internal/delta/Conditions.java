@@ -1,5 +1,6 @@
 package io.serac.spark.internal.delta;
 
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -104,7 +105,7 @@ final class Conditions {
   private JsonNode test(String column, String operation, @Nullable Object... operands) {
     List<Integer> path = new ArrayList<>();
     DataType type = schema;
-    for (String name : Scala.toJava(CatalystSqlParser$.MODULE$.parseMultipartIdentifier(column))) {
+    for (String name : Scala.toJava(UnresolvedAttribute.parseAttributeName(column))) {
       int index =
           type instanceof StructType struct ? List.of(struct.fieldNames()).indexOf(name) : -1;
       if (index < 0) {

@@ -1,5 +1,14 @@
 package io.serac.spark.internal.procedure;
 
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import java.util.Arrays;
+import io.serac.spark.internal.procedure.Procedure.Parameter;
+import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
 import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
@@ -54,8 +63,14 @@ final class CheckProcedure implements Procedure {
 
   @Override
   public Row call(SparkSession spark, Row arguments) {
-    Settings.requireProcedures(spark);
+    Settings.require(spark, Setting.PROCEDURES);
     SparkSession session = Procedures.copyOf(spark);
+// A copy forgets what USE chose.
+CatalogManager catalogs = spark.sessionState().catalogManager();
+session.sessionState().catalogManager().setCurrentCatalog(catalogs.currentCatalog().name());
+if (!Arrays.equals(catalogs.currentNamespace(), session.sessionState().catalogManager().currentNamespace())) {
+session.sessionState().catalogManager().setCurrentNamespace(catalogs.currentNamespace());
+}
     session.conf().set("spark.sql.adaptive.enabled", false);
     session.conf().set(Setting.STRICT.key(), false);
     session.conf().set(Setting.ENABLED.key(), false);
@@ -86,26 +101,35 @@ final class CheckProcedure implements Procedure {
 
   private static void checkQuery(Dataset<Row> rows, @Nullable String maxSize) {
     LogicalPlan plan = rows.queryExecution().optimizedPlan();
-    if (plan.exists(
-        node ->
-            Scala.toJava(node.expressions()).stream().anyMatch(part -> !part.deterministic()))) {
-      throw new IllegalArgumentException("The argument where must choose the same rows each time");
-    }
+    if (rows.queryExecution().analyzed() instanceof Filter where && mayVary(where.condition())) {
+throw new IllegalArgumentException("The argument where must choose the same rows each time: use no random number, current time or subquery");
+} else if (plan.exists(node -> node instanceof InMemoryRelation)) {
+throw new IllegalArgumentException("The table is cached, so neither reader would run");
+}
     if (maxSize != null) {
       long limit = bytes(maxSize);
       double size =
           Scala.toJava(plan.collectLeaves()).stream()
-              .mapToDouble(scan -> scan.stats().sizeInBytes().toDouble())
+              .mapToDouble(CheckProcedure::storedBytes)
               .sum();
       if (size > limit) {
         throw new IllegalArgumentException(
-            "Spark expects to read %s, which is past max_size => '%s': narrow it with where"
+            "The files to read hold %s, which is past max_size => '%s': narrow it with where"
                 .formatted(Utils.bytesToString((long) size), maxSize));
       }
     }
   }
 
-  private static long bytes(String size) {
+  private static boolean mayVary(Expression condition) {
+return !condition.deterministic() || condition.containsPattern(TreePattern.CURRENT_LIKE()) || condition.containsPattern(TreePattern.PLAN_EXPRESSION());
+}
+
+/** Iceberg's statistics go by the columns' types, and Delta's by the files. */
+private static double storedBytes(LogicalPlan leaf) {
+return leaf instanceof DataSourceV2ScanRelation relation ? (double) IcebergScans.storedBytes(relation.scan()) : leaf.stats().sizeInBytes().toDouble();
+}
+
+private static long bytes(String size) {
     try {
       return JavaUtils.byteStringAsBytes(size);
     } catch (NumberFormatException e) {

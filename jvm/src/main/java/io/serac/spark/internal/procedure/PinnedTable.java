@@ -1,5 +1,8 @@
 package io.serac.spark.internal.procedure;
 
+import java.util.stream.Stream;
+import java.util.Arrays;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import io.serac.spark.internal.Scala;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -45,7 +48,12 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
     if (!isDelta && !format.getClass().getName().startsWith("org.apache.iceberg.")) {
       throw new IllegalArgumentException("'" + given + "' is neither an Iceberg nor a Delta table");
     }
-    String latest =
+    if (!isDelta && leaf instanceof DataSourceV2Relation relation && relation.identifier().isDefined()) {
+// Only after a whole name does Spark look for a metadata table.
+Identifier table = relation.identifier().get();
+name = quoted(Stream.of(new String[] {relation.catalog().get().name()}, table.namespace(), new String[] {table.name()}).flatMap(Arrays::stream));
+}
+String latest =
         isDelta
             ? "DESCRIBE HISTORY %s LIMIT 1"
             : "SELECT snapshot_id FROM %s.refs WHERE name = 'main'";
@@ -56,16 +64,17 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
 
   private static String quoted(SparkSession session, String name) {
     try {
-      return Scala.toJava(session.sessionState().sqlParser().parseMultipartIdentifier(name))
-          .stream()
-          .map(part -> "`" + part.replace("`", "``") + "`")
-          .collect(Collectors.joining("."));
+      return quoted(Scala.toJava(session.sessionState().sqlParser().parseMultipartIdentifier(name)).stream());
     } catch (AnalysisException e) {
       throw new IllegalArgumentException("'" + name + "' is not the name of a table", e);
     }
   }
 
-  Dataset<Row> rows() {
+  private static String quoted(Stream<String> parts) {
+return parts.map(part -> "`" + part.replace("`", "``") + "`").collect(Collectors.joining("."));
+}
+
+Dataset<Row> rows() {
     return session.sql(
         "SELECT * FROM " + name + (snapshot == null ? " LIMIT 0" : " VERSION AS OF " + snapshot));
   }
@@ -76,7 +85,8 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
       return null;
     } else if (isDelta) {
       Reading counted = Reading.of(rows().select(functions.lit(1)));
-      long deleted = counted.metric("seracDeletedByVectors");
+      if (counted.reasonForStock().isPresent()) { return "unknown, since only a native scan counts deleted rows"; }
+long deleted = counted.metric("seracDeletedByVectors");
       return manyDeleted(
           deleted, deleted + counted.checksum().rows(), "REORG TABLE ... APPLY (PURGE)");
     }

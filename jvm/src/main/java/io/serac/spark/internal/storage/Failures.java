@@ -1,5 +1,6 @@
 package io.serac.spark.internal.storage;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 
@@ -19,7 +20,11 @@ public final class Failures {
           throw checked;
         }
       }
-      throw new IOException(location + ": " + e, e);
+      // Spark tells a missing file by the exception's class.
+String message = location + ": " + e;
+IOException named = e instanceof FileNotFoundException ? new FileNotFoundException(message) : new IOException(message);
+named.initCause(e);
+throw named;
     }
   }
 }

@@ -59,7 +59,8 @@ public final class Conversion {
   }
 
   public Result run() {
-    Settings.requireProcedures(spark);
+    Settings.require(spark, Setting.ENABLED);
+Settings.require(spark, Setting.PROCEDURES);
     table.refresh();
     checkTable();
     try {

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.convert;
 
+import java.util.regex.Pattern;
 import io.serac.spark.ConvertEqualityDeletes;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.Table;
@@ -12,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the text arguments of the procedure. */
 public final class ConversionCall {
-  private ConversionCall() {}
+  /** Iceberg loads such a name as the whole table. */
+private static final Pattern SELECTOR = Pattern.compile("(?s).*\\.`?(branch|tag|snapshot_id|at_timestamp)_.*");
+
+private ConversionCall() {}
 
   public static ConvertEqualityDeletes.Result run(
       SparkSession spark,
@@ -39,7 +43,10 @@ public final class ConversionCall {
     if (table == null || table instanceof BaseMetadataTable) {
       throw new IllegalArgumentException("'" + name + "' is not an Iceberg table of data");
     }
-    return table;
+    if (SELECTOR.matcher(name).matches() && !SELECTOR.matcher(table.name()).matches()) {
+throw new IllegalArgumentException("'" + name + "' names a version: give the table alone, and any branch as branch => '...'");
+}
+return table;
   }
 
   private static Expression parse(SparkSession spark, String name, String where) {

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.convert;
 
+import org.apache.iceberg.DeleteFile;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
@@ -32,7 +33,10 @@ final class Resolver {
   private final boolean dryRun;
   private final CollectionAccumulator<String> puffinFiles;
   private final Map<String, Outcome> outcomes = new HashMap<>();
-  private long scannedFiles;
+  /** The delete files that went into each outcome. A rollback may take one away. */
+private final Map<String, List<DeleteFile>> applied = new HashMap<>();
+
+private long scannedFiles;
 
   Resolver(SparkSession spark, Table table, boolean dryRun) {
     this.spark = spark;
@@ -49,8 +53,7 @@ final class Resolver {
     List<FileScanTask> stale = new ArrayList<>();
     for (FileScanTask file : files) {
       Outcome known = outcomes.get(file.file().location());
-      if (known != null
-          && DeleteFileSet.of(known.basis())
+      if (known != null && DeleteFileSet.of(file.deletes()).containsAll(applied.getOrDefault(known.dataFile(), List.of())) && DeleteFileSet.of(known.basis())
               .equals(DeleteFileSet.of(ResolveKeys.positionDeletes(file)))) {
         resolved.add(known);
       } else {
@@ -80,7 +83,8 @@ final class Resolver {
             .flatMap(List::stream)
             .toList();
     found.forEach(outcome -> outcomes.put(outcome.dataFile(), outcome));
-    scannedFiles += files.size();
+    files.forEach(file -> applied.put(file.file().location(), file.deletes()));
+scannedFiles += files.size();
     return found;
   }
 

@@ -33,12 +33,11 @@ public final class DirectIo {
     try {
       return Json.bytes(object(unwrapped(io), location));
     } catch (UnsupportedException e) {
-      Warnings.once(
-          "spark.serac.io.direct.enabled is set, but files go through the table's FileIO: "
-              + e.reason());
-      return null;
-    }
-  }
+      warnOfFileIo(e.reason()); return null; } }
+
+public static void warnOfFileIo(String reason) {
+Warnings.once("spark.serac.io.direct.enabled is set, but files go through the table's FileIO: " + reason);
+}
 
   /** From Iceberg 1.11 on, a scan broadcasts its FileIO inside this. */
 private static FileIO unwrapped(FileIO io) {

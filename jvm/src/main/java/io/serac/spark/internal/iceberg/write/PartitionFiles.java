@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * Sends the rows of each batch to their partitions' files, and starts a new file when one is full.
  */
 final class PartitionFiles {
-  private static final int MAX_DIRECT_FILES = 4;
 
   private final WriteTask task;
   private final PartitionSpec spec;
@@ -132,11 +131,7 @@ final class PartitionFiles {
               spec.isUnpartitioned()
                   ? locations.newOutputFile()
                   : locations.newOutputFile(spec, partition);
-          // The direct path keeps a part of each open file in memory, where FileIO uses the disk.
-          sink =
-              fanout && targets.size() > MAX_DIRECT_FILES
-                  ? new FileIoSink(location.encryptingOutputFile(), null)
-                  : task.sink(location);
+          sink = task.sink(location, fanout ? targets.size() : 1);
           sinks.add(sink);
           file = writer.open(sink);
         }

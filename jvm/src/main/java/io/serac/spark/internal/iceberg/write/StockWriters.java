@@ -1,5 +1,8 @@
 package io.serac.spark.internal.iceberg.write;
 
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.types.DataType;
 import io.serac.spark.internal.BatchRow;
 import io.serac.spark.internal.Forwarding;
 import io.serac.spark.internal.WriteMetrics;
@@ -31,9 +34,11 @@ final class StockWriters {
             return original.call();
           }
           ColumnarBatch batch = whole.picked();
-          for (int row = 0; row < batch.numRows(); row++) {
+          // A columnar row's own copy misplaces the nulls of arrays in early releases of Spark 3.5.
+UnsafeProjection toBinary = UnsafeProjection.create(IntStream.range(0, batch.numCols()).mapToObj(column -> batch.column(column).dataType()).toArray(DataType[]::new));
+for (int row = 0; row < batch.numRows(); row++) {
             // Iceberg keeps a row's strings in its dictionaries, and native memory does not last.
-            stock.write(batch.getRow(row).copy());
+            stock.write(toBinary.apply(batch.getRow(row)).copy());
           }
           return null;
         };

@@ -112,7 +112,7 @@ public final class VectorWriter implements AutoCloseable {
           .put("path", path)
           .set("earlier", FileJson.positionDeletes(earlierOf(path), path));
     }
-    FileIoSink puffin = task.sink(task.puffinFiles().newOutputFile());
+    FileIoSink puffin = task.sink(task.puffinFiles().newOutputFile(), 1);
     sink = puffin;
     FileSource source = FileIoSource.of(task.table().io(), task.settings());
     SinkFile target = mode == Mode.DRY_RUN ? new Nowhere(puffin.location()) : puffin;

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.write;
 
+import org.apache.iceberg.hadoop.HadoopOutputFile;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import io.serac.spark.internal.iceberg.direct.DirectIo;
@@ -23,7 +24,10 @@ public record WriteTask(
     long taskId,
     Settings settings) {
 
-  static WriteTask of(
+  /** The direct path keeps parts of each open file in memory, where FileIO uses the disk. */
+private static final int MAX_DIRECT_FILES = 4;
+
+static WriteTask of(
       Object stockFactory, String operationId, int partitionId, long taskId, Settings settings) {
     WriteInternals iceberg = WriteInternals.get();
     return new WriteTask(
@@ -42,10 +46,15 @@ public record WriteTask(
         : Objects.requireNonNull(table.sortOrders().get(sortOrderId));
   }
 
-  FileIoSink sink(EncryptedOutputFile location) {
-    OutputFile file = location.encryptingOutputFile();
-    return new FileIoSink(file, DirectIo.describe(table.io(), file.location(), settings));
-  }
+  FileIoSink sink(EncryptedOutputFile location, int openFiles) {
+OutputFile file = location.encryptingOutputFile();
+byte[] object = DirectIo.describe(table.io(), file.location(), settings);
+if (object != null && (file instanceof HadoopOutputFile || openFiles > MAX_DIRECT_FILES)) {
+DirectIo.warnOfFileIo(file instanceof HadoopOutputFile ? "it uses Hadoop's settings" : "a task writes many partitions at once");
+object = null;
+}
+return new FileIoSink(file, object);
+}
 
   OutputFileFactory dataFiles() {
     return files(FileFormat.PARQUET).suffix("serac").build();

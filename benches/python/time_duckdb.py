@@ -1,0 +1,35 @@
+"""Prints the median seconds of a query of an Iceberg table in DuckDB, on two threads."""
+
+import argparse
+import statistics
+import timeit
+from importlib.resources import files
+
+import duckdb
+
+RUNS = 5
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", help="the table's name in the query")
+    parser.add_argument("metadata", help="its current metadata.json")
+    parser.add_argument("query")
+    arguments = parser.parse_args()
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 2}) as database:
+        for name in ("avro", "iceberg"):
+            folder = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}"
+            database.load_extension(str(folder / f"{name}.duckdb_extension"))
+        query = arguments.query.replace(f"FROM {arguments.table}", "FROM iceberg_scan($metadata)")
+
+        # Like Spark's noop sink, this makes every row and keeps none.
+        def run() -> None:
+            database.execute(f"EXPLAIN ANALYZE {query}", {"metadata": arguments.metadata})
+
+        run()
+        print(statistics.median(timeit.repeat(run, number=1, repeat=RUNS)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+package io.serac.bench;
+
+import org.apache.iceberg.DataFiles;
+import java.io.UncheckedIOException;
+import org.apache.iceberg.Table;
+import java.io.IOException;
+import org.apache.spark.sql.Dataset;
+import java.nio.file.Path;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.Row;
+import org.apache.iceberg.spark.Spark3Util;
+import java.nio.file.Files;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.FileScanTask;
+/** The steps from which a table's recipe is made. */
+record TableWriter(SparkSession spark, String name, double scale) {
+  static final String DELETED = "pmod(xxhash64(l_orderkey, l_linenumber), 100) < 10";
+  static final int FILES = 4;
+
+  static String mergeOnRead(int formatVersion) {
+    return """
+    TBLPROPERTIES (
+      'format-version' = '%d',
+      'write.delete.mode' = 'merge-on-read',
+      'write.update.mode' = 'merge-on-read',
+      'write.merge.mode' = 'merge-on-read')
+    """
+        .formatted(formatVersion);
+  }
+
+  /** Changes the rows of one supplier in a hundred. */
+  static String update(String table, double scale) {
+    return "UPDATE " + table + " SET l_tax = 0 WHERE l_suppkey <= " + Math.round(100 * scale);
+  }
+
+  /** A share of this scale's rows. */
+  Dataset<Row> lineItems(double share) {
+    return lineItems(share, FILES);
+  }
+
+  Dataset<Row> lineItems(double share, int files) {
+    return LineItems.generate(spark, scale * share, files);
+  }
+
+  TableWriter create(Dataset<Row> rows) {
+    return create(mergeOnRead(3), rows);
+  }
+
+  TableWriter create(String clauses, Dataset<Row> rows) {
+    rows.createOrReplaceTempView("generated");
+    spark.sql("DROP TABLE IF EXISTS " + name);
+    return sql("CREATE TABLE %s USING iceberg %s AS SELECT * FROM generated".formatted(name, clauses));
+  }
+
+  TableWriter delete() {
+    return delete(DELETED);
+  }
+
+  TableWriter delete(String condition) {
+    return sql("DELETE FROM " + name + " WHERE " + condition);
+  }
+
+  TableWriter update() {
+    return sql(update(name, scale));
+  }
+
+  TableWriter deleteByEquality(int files) {
+    Dataset<Row> keys = spark.table(name).where(DELETED).select("l_orderkey", "l_linenumber");
+    EqualityDeletes.commit(load(), keys, files);
+    return this;
+  }
+
+  /** Adds each data file of {@code source} many times, by hard links, which cost no writing. */
+  TableWriter link(Table source, int copies) {
+    Table table = load();
+    AppendFiles append = table.newAppend();
+    try (var splits = source.newScan().planFiles()) {
+      for (FileScanTask split : splits) {
+        Path original = Path.of(split.file().location());
+        for (int copy = 0; copy < copies; copy++) {
+          Path link = Files.createLink(Path.of(table.location(), copy + "-" + original.getFileName()), original);
+          append.appendFile(DataFiles.builder(table.spec()).copy(split.file()).withPath(link.toString()).build());
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    append.commit();
+    return this;
+  }
+
+  TableWriter sql(String command) {
+    spark.sql(command);
+    return this;
+  }
+
+  Table load() {
+    try {
+      return Spark3Util.loadIcebergTable(spark, name);
+    } catch (AnalysisException e) {
+      throw new IllegalStateException("Cannot load table " + name, e);
+    }
+  }
+}
