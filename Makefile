@@ -15,6 +15,9 @@ OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
 jars:
 	$(GRADLE) assemble
 
+publish:
+	$(GRADLE) publishToMavenLocal
+
 demo:
 	$(GRADLE) jar$(LINE)
 	$(RUN) demo$(LINE) --args=' $(OPTIONS)'
@@ -22,6 +25,12 @@ demo:
 test: lint-rust
 	cargo test --workspace
 	$(GRADLE) --continue lint testSpark41 testSpark35
+
+test-cluster:
+	$(GRADLE) clusterTest$(LINE)
+
+test-upstream:
+	$(GRADLE) upstreamTest $(SUITES:%=--tests '*%')
 
 lint: lint-rust
 	$(GRADLE) --continue lint

@@ -1,0 +1,81 @@
+"""Starts jobs as a user does: with spark-submit, from a folder outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pyspark
+import pytest
+
+SPARK_HOME = Path(pyspark.__file__).parent
+EXTENSIONS = (
+    "io.delta.sql.DeltaSparkSessionExtension,"
+    "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+)
+
+
+def pytest_addoption(parser):
+    for name in ("repository", "coordinates", "formats", "comet"):
+        parser.addoption(f"--{name}")
+
+
+class Installation:
+    def __init__(self, config, folder):
+        self.folder = folder
+        self.repository = Path(config.getoption("repository"))
+        self.coordinates = config.getoption("coordinates")
+        _, name, version = self.coordinates.split(":")
+        self.serac = str(self.repository / "io/serac" / name / version / f"{name}-{version}.jar")
+        self.formats = config.getoption("formats").split(os.pathsep)
+        self.comet = config.getoption("comet")
+        self.environment = os.environ | {"PYSPARK_PYTHON": sys.executable}
+        self.settings = {
+            "spark.master": "local-cluster[2,1,1024]",
+            "spark.jars": ",".join([*self.formats, self.serac]),
+            "spark.plugins": "io.serac.spark.SeracPlugin",
+            "spark.serac.strict": "true",
+            "spark.sql.extensions": EXTENSIONS,
+            "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+            "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
+            "spark.sql.catalog.lake.type": "hadoop",
+            "spark.sql.catalog.lake.warehouse": str(folder / "lake"),
+            "spark.sql.shuffle.partitions": "2",
+            "spark.databricks.delta.snapshotPartitions": "1",
+            "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        }
+
+    def put_on_class_path(self, *more):
+        jars = os.pathsep.join([*self.settings.pop("spark.jars").split(","), *more])
+        self.settings["spark.driver.extraClassPath"] = jars
+        self.settings["spark.executor.extraClassPath"] = jars
+
+    def command(self, program, *arguments):
+        settings = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
+        return [str(SPARK_HOME / "bin" / program), *settings, *arguments]
+
+    def run(self, program, *arguments):
+        done = subprocess.run(
+            self.command(program, *arguments),
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr[-5000:]
+        return done.stdout
+
+    def submit(self, job):
+        """The job makes its own assertions, and says when it has passed them all."""
+        jobs = shutil.copytree(Path(__file__).parent / "jobs", self.folder / "jobs")
+        assert "passed" in self.run("spark-submit", str(jobs / job)).splitlines()
+
+
+@pytest.fixture
+def spark(pytestconfig, tmp_path):
+    return Installation(pytestconfig, tmp_path)

@@ -1,0 +1,23 @@
+"""Serac owns each scan and write that it is switched on for, and Comet gets the others."""
+
+from pyspark.sql import SparkSession
+from twins import MERGE, MERGE_ON_READ, Twins, numbers, plan_of
+
+spark = SparkSession.builder.getOrCreate()
+lake = Twins(spark, "lake.db")
+lake.change(f"CREATE TABLE {{t}} USING iceberg {MERGE_ON_READ} AS {numbers(20_000)}")
+lake.change("INSERT INTO {t} SELECT id + 20000, data FROM {t}")
+lake.change("DELETE FROM {t} WHERE id % 7 = 0")
+lake.change(MERGE % 9000)
+lake.assert_same()
+assert lake.native_commits() == 4
+
+answers = []
+for is_seracs in (True, False):
+    spark.conf.set("spark.serac.read.enabled", is_seracs)
+    query = spark.sql(f"SELECT id % 3 AS part, max(data) FROM {lake.serac} GROUP BY 1 ORDER BY 1")
+    answers.append(query.collect())
+    assert ("[Serac]" in plan_of(query)) == is_seracs, plan_of(query)
+    assert ("CometIcebergNativeScan" in plan_of(query)) != is_seracs, plan_of(query)
+assert answers[0] == answers[1]
+print("passed")

@@ -1,0 +1,81 @@
+"""The published jar in each place that users put it, on executors of their own."""
+
+import subprocess
+from pathlib import Path
+from zipfile import ZipFile
+
+import pyspark
+import pytest
+
+SERAC = "io.serac.spark.SeracPlugin"
+COMET = "org.apache.spark.CometPlugin"
+CONDA_PROGRAM = Path(__file__).parents[2] / "scripts/conda-program"
+
+
+def test_jars(spark):
+    spark.submit("every_path.py")
+
+
+def test_packages_with_kryo(spark):
+    settings = spark.folder / "ivy.xml"
+    settings.write_text(
+        "<ivysettings><settings defaultResolver='built'/><resolvers><ibiblio name='built'"
+        f" m2compatible='true' root='{spark.repository.as_uri()}'/></resolvers></ivysettings>"
+    )
+    spark.settings |= {
+        "spark.jars": ",".join(spark.formats),
+        "spark.jars.packages": spark.coordinates,
+        "spark.jars.ivySettings": str(settings),
+        "spark.jars.ivy": str(spark.folder / "ivy"),
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+    }
+    spark.submit("every_path.py")
+
+
+def test_class_path_on_the_newest_java(spark):
+    if not pyspark.__version__.startswith("3."):
+        java = subprocess.check_output([CONDA_PROGRAM, "--own", "java", "openjdk=21"], text=True)
+        spark.environment["JAVA_HOME"] = str(Path(java.strip()).resolve().parents[1])
+    spark.put_on_class_path()
+    spark.submit("every_path.py")
+
+
+def test_an_executor_killed_in_a_merge(spark):
+    spark.submit("killed_executor.py")
+
+
+def test_spark_sql_with_the_formats_on_the_class_path(spark):
+    spark.settings |= {"spark.master": "local[2]", "spark.jars": ",".join(spark.formats)}
+    spark.put_on_class_path()
+    spark.settings["spark.jars"] = spark.serac
+    output = spark.run(
+        "spark-sql",
+        "-e",
+        "CREATE TABLE lake.db.t USING iceberg AS SELECT id FROM range(5);"
+        "SELECT 'sum', sum(id) FROM lake.db.t; EXPLAIN SELECT * FROM lake.db.t",
+    )
+    assert "sum\t10" in output and "[Serac]" in output
+
+
+@pytest.mark.parametrize("plugins", [(SERAC, COMET), (COMET, SERAC)], ids=["first", "second"])
+def test_beside_comet(spark, plugins):
+    if not spark.comet:
+        pytest.skip("Comet is tested on the newest Spark line")
+    spark.put_on_class_path(spark.comet)
+    spark.settings |= {
+        "spark.master": "local[2]",
+        "spark.plugins": ",".join(plugins),
+        "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+        "spark.memory.offHeap.enabled": "true",
+        "spark.memory.offHeap.size": "2g",
+        "spark.comet.scan.icebergNative.enabled": "true",
+        "spark.comet.write.iceberg.enabled": "true",
+    }
+    spark.submit("beside_comet.py")
+
+
+def test_the_jar_carries_its_licences(spark):
+    with ZipFile(spark.serac) as jar:
+        folders = {name.split("/")[2].split("-")[0] for name in jar.namelist() if "/licenses/" in name}
+        assert {"parquet", "roaring", "zstd", "ring"} <= folders
+        assert b"Apache License" in jar.read("META-INF/LICENSE")

@@ -1,0 +1,2 @@
+/** What Iceberg's own suites run with. */
+package io.serac.upstream;
