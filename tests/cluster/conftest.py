@@ -21,6 +21,10 @@ def pytest_addoption(parser):
         parser.addoption(f"--{name}")
 
 
+def without_stacks(output):
+    return "\n".join(line for line in output.splitlines() if not line.startswith("\tat "))[-8000:]
+
+
 class Installation:
     def __init__(self, config, folder):
         self.folder = folder
@@ -44,6 +48,7 @@ class Installation:
             "spark.sql.shuffle.partitions": "2",
             "spark.databricks.delta.snapshotPartitions": "1",
             "spark.ui.enabled": "false",
+            "spark.log.level": "WARN",
             "spark.driver.host": "127.0.0.1",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
             "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
@@ -67,7 +72,7 @@ class Installation:
             text=True,
             timeout=600,
         )
-        assert done.returncode == 0, done.stdout + done.stderr[-5000:]
+        assert done.returncode == 0, without_stacks(done.stdout + done.stderr)
         return done.stdout
 
     def submit(self, job):

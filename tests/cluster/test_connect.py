@@ -58,7 +58,7 @@ def test_concurrent_sessions_of_which_one_is_cancelled(connect):
         return {session.sql(query).first()[0] for _ in range(5)}
 
     cancelled = connect()
-    slow = "SELECT count(reflect('java.lang.Thread', 'sleep', id % 2 + 50)) FROM lake.db.t"
+    slow = "SELECT reflect('java.lang.Thread', 'sleep', id % 2 + 50) FROM lake.db.t"
     readers = "SELECT reflect('io.serac.spark.internal.bridge.NativeMemory', 'openReaders')"
     with ThreadPoolExecutor(4) as pool:
         endless = pool.submit(cancelled.sql(slow).collect)

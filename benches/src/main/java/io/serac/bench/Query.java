@@ -1,5 +1,7 @@
 package io.serac.bench;
 
+import scala.Option;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 
@@ -21,7 +23,11 @@ return new Query("trivial on " + table, table, "SELECT %s FROM %s LIMIT 1".forma
 
   @Override
   public void run(SparkSession spark) {
-    spark.sql(sql).write().format("noop").mode(SaveMode.Append).save();
+    if (table.equals(BenchTable.DELTA)) {
+// Delta cannot plan deletion vectors below the noop sink, so the rows are drained in the same way.
+var execution = spark.sql(sql).queryExecution();
+SQLExecution.withNewExecutionId(execution, Option.apply("drain"), () -> execution.toRdd().count());
+} else { spark.sql(sql).write().format("noop").mode(SaveMode.Append).save(); }
   }
 
   /** Runs the statement and sums up its rows. */

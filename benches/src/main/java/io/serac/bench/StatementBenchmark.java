@@ -29,6 +29,8 @@ public final class StatementBenchmark {
     boolean isLocal = options.route == Store.Route.LOCAL;
     String series = options.challenger + (isLocal ? "" : "-" + options.route);
     Map<String, Comparison> results = new LinkedHashMap<>();
+// For its first minute the JVM spends half its time compiling Spark's planner.
+runner.compare(Query.trivial(workloads.get(0).table()), options.warmUp.multipliedBy(isLocal ? 5 : 1), 1);
     for (Workload workload : workloads) {
       Pairs pairs = runner.compare(workload, options.warmUp, options.pairs);
       Comparison result = Comparison.of(pairs, runner.cometNodes(), runner.answersMatch(workload));

@@ -1,5 +1,6 @@
 package io.serac.kit;
 
+import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedInputStream;
@@ -153,17 +154,16 @@ public final class Proxy {
       }
     }
 
-    /** As S3 does, it quotes the token that it refuses. */
+    /** As S3 does, it quotes what it refuses, in hexadecimal too. */
     private void refuse(Request request, Fault fault) throws IOException {
       if (request.header("expect").isEmpty()) {
         passBody(request, OutputStream.nullOutputStream());
       }
       boolean throttles = fault == Fault.THROTTLE;
+String signature = throttles ? "" : request.header("authorization");
       String body =
-          "<Error><Code>%s</Code><Message>%1$s</Message><Token-0>%s</Token-0></Error>"
-              .formatted(
-                  throttles ? "SlowDown" : "ExpiredToken",
-                  throttles ? "" : request.header("authorization"));
+          "<Error><Code>%s</Code><Message>%1$s %s</Message><CanonicalRequestBytes>%s</CanonicalRequestBytes></Error>"
+.formatted(throttles ? "SlowDown" : "ExpiredToken", signature, HexFormat.of().formatHex(signature.getBytes(ISO_8859_1)));
       String answer =
           "HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s"
               .formatted(throttles ? "503 Slow Down" : "400 Bad Request", body.length(), body);

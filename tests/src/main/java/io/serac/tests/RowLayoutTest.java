@@ -1,5 +1,7 @@
 package io.serac.tests;
 
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import static io.serac.tests.support.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -80,7 +82,30 @@ class RowLayoutTest {
     assertSameBytes(table);
   }
 
-  @Test
+  @Test void everyPrimitiveInEachKindOfNesting() {
+AtomicInteger ids = new AtomicInteger();
+List<Types.NestedField> columns = new ArrayList<>();
+for (Type type : Primitives.TYPES) {
+Type list = Types.ListType.ofOptional(ids.incrementAndGet(), type);
+Type struct = Types.StructType.of(Types.NestedField.optional(ids.incrementAndGet(), "one", type), Types.NestedField.optional(ids.incrementAndGet(), "many", list));
+Type map = Types.MapType.ofOptional(ids.incrementAndGet(), ids.incrementAndGet(), Types.StringType.get(), struct);
+columns.add(Types.NestedField.optional(ids.incrementAndGet(), "c" + columns.size(), Types.ListType.ofOptional(ids.incrementAndGet(), map)));
+}
+TestTable table = TestTable.of(new Schema(columns)).create();
+table.deletePositions(table.append(new RandomValues(3, 50).rows(table.iceberg().schema(), 200)), position -> position % 7 == 0);
+
+assertSameBytes(table);
+}
+
+@Test void longArraysAndAddedFields() {
+TestTable table = TestTable.of("s struct<a: int>, flags array<boolean>").create()
+.sql("INSERT INTO {t} SELECT struct(int(id)), transform(sequence(0, id), n -> if(n % 5 = 0, NULL, n % 2 = 0)) FROM range(140)")
+.sql("ALTER TABLE {t} ADD COLUMNS (s.wide decimal(30,2), s.more array<int>, m map<int, int>)");
+
+assertSameBytes(table);
+}
+
+@Test
   void aLargeStringRepeatedByADictionary() {
     TestTable table = Numbers.table().create();
     String large = "x".repeat(500_001);

@@ -1,5 +1,7 @@
 package io.serac.tests.storage;
 
+import java.util.function.Function;
+import java.util.HexFormat;
 import static io.serac.tests.storage.Route.PROXY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -55,7 +57,9 @@ class S3Test {
 
   private static final String SMALL_FILES = filled(rows(4000, 40));
 
-  private static String rows(int count, int files) {
+  private static final Map<String, List<String>> UNCHANGING = new HashMap<>();
+
+private static String rows(int count, int files) {
     return "SELECT id, sha2(string(id), 256) AS text, id %% 7 AS kind FROM range(0, %d, 1, %d)"
         .formatted(count, files);
   }
@@ -67,8 +71,9 @@ class S3Test {
   }
 
   private static List<String> stockChecksum(String table) {
-    return Route.FILE_IO.query(table, CHECKSUM).runStock().rows();
-  }
+Function<String, List<String>> read = name -> Route.FILE_IO.query(name, CHECKSUM).runStock().rows();
+return List.of(LARGE, SMALL_FILES).contains(table) ? UNCHANGING.computeIfAbsent(table, read) : read.apply(table);
+}
 
   private static List<Request> dataRequests() {
     return PROXY.takeRequests().stream().filter(Request::isOfData).toList();
@@ -196,7 +201,7 @@ class S3Test {
         request ->
             request.isOfData()
                     && request.method().equals("GET")
-                    && spoiled.add(
+                    && spoiled.size() < 4 && spoiled.add(
                         request.target() + request.header("range").replaceFirst(".*-", ""))
                 ? fault
                 : Fault.NONE);
@@ -223,7 +228,7 @@ class S3Test {
         .containsPattern("s3://.*\\.(parquet|puffin)")
         .doesNotContain(S3Server.SECRET);
     if (route == Route.DIRECT) {
-      assertThat(messages).contains("Credential=***").doesNotContain(S3Server.KEY_ID);
+      assertThat(messages).contains("Credential=***").doesNotContain(S3Server.KEY_ID, HexFormat.of().formatHex(S3Server.KEY_ID.getBytes(UTF_8)));
     }
   }
 

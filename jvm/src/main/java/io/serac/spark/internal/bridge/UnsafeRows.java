@@ -21,7 +21,7 @@ public final class UnsafeRows implements Iterator<InternalRow> {
   private int blockRows;
   private int next;
 
-  /** Each row has the batch's {@code columns}, which are all primitive. */
+  /** Each row has the batch's {@code columns}. */
   public UnsafeRows(int[] columns) {
     this.columns = columns;
     this.row = new UnsafeRow(columns.length);

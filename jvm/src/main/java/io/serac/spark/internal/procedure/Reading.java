@@ -18,12 +18,13 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import scala.Option;
 
 /** One timed pass over every value of a query. */
-record Reading(Checksum checksum, double seconds, SparkPlan plan) {
+public record Reading(Checksum checksum, double seconds, SparkPlan plan) {
   private static final Pattern LABEL = Pattern.compile("\\[NotAccelerated: (.*?)] ");
 
   /** Of the rows' bytes in Spark's binary form, whatever their order. */
-  record Checksum(long rows, long hashSum) implements Serializable {
-    static Iterator<Checksum> of(Iterator<InternalRow> rows) {
+  public record Checksum(long rows, long hashSum) {
+/** As an array, since Kryo cannot carry a record. */
+public static Iterator<long[]> of(Iterator<InternalRow> rows) {
       long count = 0;
       long sum = 0;
       for (; rows.hasNext(); count++) {
@@ -32,19 +33,16 @@ record Reading(Checksum checksum, double seconds, SparkPlan plan) {
             XXH64.hashUnsafeWords(
                 row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes(), 0);
       }
-      return List.of(new Checksum(count, sum)).iterator();
+      return List.of(new long[] {count, sum}).iterator();
     }
 
-    Checksum plus(Checksum other) {
-      return new Checksum(rows + other.rows, hashSum + other.hashSum);
-    }
+    public static long[] add(long[] a, long[] b) { return new long[] {a[0] + b[0], a[1] + b[1]}; }
   }
 
   static Reading of(Dataset<Row> query) {
     long start = System.nanoTime();
     var execution = query.queryExecution();
-    Checksum checksum =
-        SQLExecution.withNewExecutionId(
+    long[] totals = SQLExecution.withNewExecutionId(
             execution,
             Option.apply("serac.system.check"),
             () ->
@@ -52,9 +50,8 @@ record Reading(Checksum checksum, double seconds, SparkPlan plan) {
                     .toRdd()
                     .toJavaRDD()
                     .mapPartitions(Checksum::of)
-                    .fold(new Checksum(0, 0), Checksum::plus));
-    return new Reading(
-        checksum, Math.round((System.nanoTime() - start) / 1e6) / 1e3, execution.executedPlan());
+                    .fold(new long[2], Checksum::add));
+    return new Reading(new Checksum(totals[0], totals[1]), Math.round((System.nanoTime() - start) / 1e6) / 1e3, execution.executedPlan());
   }
 
   long metric(String name) {

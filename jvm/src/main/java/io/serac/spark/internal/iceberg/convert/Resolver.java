@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.convert;
 
+import io.serac.spark.internal.Jobs;
 import org.apache.iceberg.DeleteFile;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.FileIoSink;
@@ -79,9 +80,7 @@ private long scannedFiles;
         new ResolveKeys(
             shared, UUID.randomUUID().toString(), Settings.of(spark), dryRun, puffinFiles);
     List<Outcome> found =
-        context.parallelize(tasks, tasks.size()).map(job).collect().stream()
-            .flatMap(List::stream)
-            .toList();
+        Jobs.run(spark, tasks, job);
     found.forEach(outcome -> outcomes.put(outcome.dataFile(), outcome));
     files.forEach(file -> applied.put(file.file().location(), file.deletes()));
 scannedFiles += files.size();

@@ -1,5 +1,8 @@
 package io.serac.spark.internal.iceberg.write;
 
+import org.apache.spark.api.java.function.Function;
+import org.apache.iceberg.util.BinPacking;
+import io.serac.spark.internal.Jobs;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -48,11 +51,8 @@ final class VectorMerge {
 
     List<DeleteFile> kept = new ArrayList<>();
     byDataFile.values().stream().filter(vectors -> vectors.size() == 1).forEach(kept::addAll);
-    kept.addAll(
-        JavaSparkContext.fromSparkContext(session.sparkContext())
-            .parallelize(contested, (contested.size() - 1) / IcebergWrite.FILES_PER_TASK + 1)
-            .mapPartitions(new Merger(writers))
-            .collect());
+    List<List<List<DeleteFile>>> tasks = new BinPacking.ListPacker<List<DeleteFile>>(IcebergWrite.FILES_PER_TASK, 1, false).pack(contested, file -> 1L);
+kept.addAll(Jobs.run(session, tasks, new Merger(writers)));
     Arrays.fill(messages, iceberg.deltaMessage(WriteResult.builder().build()));
     messages[0] =
         iceberg.deltaMessage(
@@ -70,18 +70,14 @@ final class VectorMerge {
     unused.forEach(location -> FileIoSink.delete(io, location));
   }
 
-  private record Merger(DeltaWriters writers)
-      implements FlatMapFunction<Iterator<List<DeleteFile>>, DeleteFile> {
-    @Override
-    public Iterator<DeleteFile> call(Iterator<List<DeleteFile>> groups) throws IOException {
-      return merge(groups, writers);
-    }
-  }
+  private record Merger(DeltaWriters writers) implements Function<List<List<DeleteFile>>, List<DeleteFile>> {
+@Override public List<DeleteFile> call(List<List<DeleteFile>> groups) throws IOException { return merge(groups, writers); }
+}
 
-  private static Iterator<DeleteFile> merge(Iterator<List<DeleteFile>> groups, DeltaWriters writers)
+private static List<DeleteFile> merge(List<List<DeleteFile>> groups, DeltaWriters writers)
       throws IOException {
     Map<String, List<DeleteFile>> parts = new HashMap<>();
-    groups.forEachRemaining(vectors -> parts.put(vectors.get(0).referencedDataFile(), vectors));
+    groups.forEach(vectors -> parts.put(vectors.get(0).referencedDataFile(), vectors));
     WriteTask task = writers.task(TaskContext.getPartitionId(), TaskContext.get().taskAttemptId());
     VectorWriter writer = new VectorWriter(task, parts);
     try (writer) {
@@ -93,7 +89,7 @@ final class VectorMerge {
                 Objects.requireNonNull(task.table().specs().get(any.specId())),
                 any.partition());
           });
-      return List.of(writer.finish().deleteFiles()).iterator();
+      return List.of(writer.finish().deleteFiles());
     } catch (IOException | RuntimeException e) {
       writer.abort();
       throw e;

@@ -6,14 +6,19 @@
 //! A row is words of null bits, one word for each field, and then the bytes of strings and wide
 //! decimals, each padded to a word. Such a field's own word holds their offset and length.
 
+mod nested;
+mod source;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serac_kernels::Mask;
 
+use self::nested::Part;
+use self::source::Source;
 use crate::Result;
-use crate::column::{Column, Flat, Leaf, LeafValues};
-use crate::schema::{Field, Type};
+use crate::column::{Column, Flat};
+use crate::schema::Field;
 
 const WORD: usize = 8;
 /// A block this large stays in the L2 cache between being written and being read.
@@ -36,8 +41,8 @@ pub struct UnsafeRows {
 }
 
 impl UnsafeRows {
-    /// Lays out the first of `rows` of the `picked` columns, which are primitive and of `fields`: as
-    /// many as make a block, and at least one. Returns how many.
+    /// Lays out the first of `rows` of the `picked` columns, which are of `fields`: as many as make a
+    /// block, and at least one. Returns how many.
     pub fn fill(
         &mut self,
         columns: &[Column],
@@ -45,22 +50,35 @@ impl UnsafeRows {
         picked: &[usize],
         rows: Range<usize>,
     ) -> Result<usize> {
-        let leaves = picked.iter().map(|&index| Leaf::at(columns, &[index]));
-        let leaves = leaves.collect::<Result<Vec<_>>>()?;
-        let sources_of = |len: usize| -> Vec<_> {
-            let typed = leaves
-                .iter()
-                .zip(picked.iter().map(|&index| &fields[index].kind));
-            typed
-                .map(|(leaf, kind)| Source::new(leaf, kind, rows.start..rows.start + len))
-                .collect()
-        };
-        let null_words = picked.len().div_ceil(64);
-        let fixed_words = null_words + picked.len();
-
-        let candidates = rows
+        let mut candidates = rows
             .len()
-            .min(BLOCK_WORDS / self.row_words.max(fixed_words + 1) + 1);
+            .min(BLOCK_WORDS / self.row_words.max(picked.len() + 2) + 1);
+        if picked
+            .iter()
+            .any(|&index| nested::is_nested(&fields[index].kind))
+        {
+            // A nested value's size shows only once it is laid out, so blocks grow by steps.
+            candidates = candidates.min(2 * self.starts.len() + 1);
+        }
+        let parts = picked.iter().map(|&index| {
+            Part::new(
+                &columns[index],
+                &fields[index].kind,
+                rows.start..rows.start + candidates,
+            )
+        });
+        self.lay_out(&parts.collect::<Result<Vec<_>>>()?, candidates, BLOCK_WORDS)
+    }
+
+    /// Lays out up to `candidates` rows, of which none begins past `max_words`.
+    fn lay_out(&mut self, parts: &[Part], candidates: usize, max_words: usize) -> Result<usize> {
+        let leaves = parts.iter().map(Part::leaf).collect::<Result<Vec<_>>>()?;
+        let sources_of = |len: usize| -> Vec<_> {
+            let pairs = parts.iter().zip(&leaves);
+            pairs.map(|(part, leaf)| part.source(leaf, len)).collect()
+        };
+        let null_words = parts.len().div_ceil(64);
+        let fixed_words = null_words + parts.len();
         self.starts.clear();
         self.starts.resize(candidates + 1, fixed_words);
         self.starts[0] = 0;
@@ -72,7 +90,7 @@ impl UnsafeRows {
             end += *start;
             *start = end;
         }
-        let len = self.starts[..candidates].partition_point(|&start| start <= BLOCK_WORDS);
+        let len = self.starts[..candidates].partition_point(|&start| start <= max_words);
         self.starts.truncate(len + 1);
         self.row_words = self.starts[len] / len.max(1);
 
@@ -140,87 +158,6 @@ impl UnsafeRows {
                     tails[row] += len.div_ceil(WORD);
                 });
             }
-        }
-    }
-}
-
-/// Some rows of one column.
-struct Source<'a> {
-    values: Option<&'a Flat>,
-    places: Places<'a>,
-    len: usize,
-    nulls: Option<Mask>,
-}
-
-/// Where each row's value is.
-enum Places<'a> {
-    From(usize),
-    Keys(&'a [u32]),
-    First,
-}
-
-impl<'a> Source<'a> {
-    fn new(leaf: &Leaf<'a>, kind: &Type, rows: Range<usize>) -> Self {
-        let len = rows.len();
-        let nulls = leaf
-            .validity
-            .as_ref()
-            .map(|validity| !validity.slice(rows.clone()));
-        let (values, places) = match leaf.values {
-            LeafValues::Null => {
-                static NO_WIDE_VALUES: Flat = Flat::Int128(Vec::new());
-                let is_wide = matches!(kind, Type::Primitive(kind) if kind.width() == Some(16));
-                return Self {
-                    values: is_wide.then_some(&NO_WIDE_VALUES),
-                    places: Places::First,
-                    len,
-                    nulls: Some(Mask::filled(len, true)),
-                };
-            }
-            LeafValues::Flat(values) => (values, Places::From(rows.start)),
-            LeafValues::Dictionary(keys, entries) => (&**entries, Places::Keys(&keys[rows])),
-            LeafValues::Constant(value) => (value, Places::First),
-        };
-        Self {
-            values: Some(values),
-            places,
-            len,
-            nulls,
-        }
-    }
-
-    /// Shows `visit` each row that is not null, and the index of its value.
-    #[inline(always)]
-    fn each(&self, mut visit: impl FnMut(usize, usize)) {
-        match (&self.nulls, &self.places) {
-            (None, Places::From(first)) => (0..self.len).for_each(|row| visit(row, first + row)),
-            (None, Places::Keys(keys)) => keys
-                .iter()
-                .enumerate()
-                .for_each(|(row, &key)| visit(row, key as usize)),
-            (nulls, places) => {
-                let present = !nulls
-                    .clone()
-                    .unwrap_or_else(|| Mask::filled(self.len, false));
-                present.ones().for_each(|row| match places {
-                    Places::From(first) => visit(row, first + row),
-                    Places::Keys(keys) => visit(row, keys[row] as usize),
-                    Places::First => visit(row, 0),
-                });
-            }
-        }
-    }
-
-    fn add_tail_words(&self, sizes: &mut [usize]) {
-        match self.values {
-            Some(Flat::Int128(_)) => sizes.iter_mut().for_each(|size| *size += WIDE_WORDS),
-            Some(Flat::Bytes(strings)) => {
-                let offsets = strings.offsets();
-                self.each(|row, at| {
-                    sizes[row] += ((offsets[at + 1] - offsets[at]) as usize).div_ceil(WORD)
-                });
-            }
-            _ => {}
         }
     }
 }
