@@ -60,7 +60,9 @@ class Installation:
         self.settings["spark.executor.extraClassPath"] = jars
 
     def command(self, program, *arguments):
-        settings = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
+        settings = [
+            part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")
+        ]
         return [str(SPARK_HOME / "bin" / program), *settings, *arguments]
 
     def run(self, program, *arguments):

@@ -76,6 +76,8 @@ def test_beside_comet(spark, plugins):
 
 def test_the_jar_carries_its_licences(spark):
     with ZipFile(spark.serac) as jar:
-        folders = {name.split("/")[2].split("-")[0] for name in jar.namelist() if "/licenses/" in name}
+        folders = {
+            name.split("/")[2].split("-")[0] for name in jar.namelist() if "/licenses/" in name
+        }
         assert {"parquet", "roaring", "zstd", "ring"} <= folders
         assert b"Apache License" in jar.read("META-INF/LICENSE")

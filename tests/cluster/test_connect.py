@@ -67,5 +67,7 @@ def test_concurrent_sessions_of_which_one_is_cancelled(connect):
         sums = pool.map(read, range(3))
         assert cancelled.interruptAll()
         assert "CANCEL" in str(endless.exception()).upper()
-        assert list(sums) == [{sum(id for id in range(ROWS) if id % 10 > step)} for step in range(3)]
+        assert list(sums) == [
+            {sum(id for id in range(ROWS) if id % 10 > step)} for step in range(3)
+        ]
     assert writer.sql(readers).first()[0] == "0"

@@ -31,7 +31,9 @@ for table in (lake.stock, lake.serac):
 lake.assert_same()
 converted = spark.sql(f"CALL serac.system.convert_equality_deletes('{lake.serac}')").first()
 assert converted.removed_equality_delete_files_count == 1
-lake.change("CALL lake.system.rewrite_data_files(table => '{t}', options => map('rewrite-all', 'true'))")
+lake.change(
+    "CALL lake.system.rewrite_data_files(table => '{t}', options => map('rewrite-all', 'true'))"
+)
 lake.assert_same()
 assert spark.sql(f"CALL serac.system.check('{lake.serac}')").first().checksums_match
 

@@ -1,11 +1,11 @@
 package io.serac.upstream;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.scheduler.SparkListener;
-import java.nio.file.Files;
-import java.io.UncheckedIOException;
-import java.nio.file.Path;
-import java.io.IOException;
 import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart;
 
@@ -20,7 +20,9 @@ public final class NativeCounter extends SparkListener {
       String plan = start.physicalPlanDescription();
       STOCK.addAndGet(plan.contains("[NotAccelerated") ? 1 : 0);
       if (plan.contains("[Serac]")) {
-        save("%d statements ran natively, and %d left a part to stock".formatted(NATIVE.incrementAndGet(), STOCK.get()));
+        save(
+            "%d statements ran natively, and %d left a part to stock"
+                .formatted(NATIVE.incrementAndGet(), STOCK.get()));
       }
     }
   }

@@ -1,21 +1,35 @@
 package io.serac.bench;
 
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import java.util.function.Function;
+
 /** A table of the benchmark, and how stock writes it. */
 record BenchTable(String name, Consumer<TableWriter> recipe) {
   static final BenchTable DV = lineItems("dv", table -> table.lineItems(1));
-  static final BenchTable POSITION = new BenchTable("position", table -> table.create(TableWriter.mergeOnRead(2), table.lineItems(1)).delete());
-  static final BenchTable EQUALITY = new BenchTable("equality", table -> table.create(table.lineItems(1)).deleteByEquality(20));
+  static final BenchTable POSITION =
+      new BenchTable(
+          "position",
+          table -> table.create(TableWriter.mergeOnRead(2), table.lineItems(1)).delete());
+  static final BenchTable EQUALITY =
+      new BenchTable("equality", table -> table.create(table.lineItems(1)).deleteByEquality(20));
   static final BenchTable NESTED = lineItems("nested", table -> nest(table.lineItems(1)));
-  static final BenchTable UPDATED = new BenchTable("updated", table -> table.create(table.lineItems(1)).delete().update());
+  static final BenchTable UPDATED =
+      new BenchTable("updated", table -> table.create(table.lineItems(1)).delete().update());
   static final BenchTable SMALL = lineItems("small", table -> table.lineItems(0.25, 1000));
   static final BenchTable TINY = lineItems("tiny", table -> table.lineItems(0.01));
-  static final BenchTable COW = new BenchTable("cow", table -> table.create("", table.lineItems(1)));
-  static final BenchTable EMPTY = new BenchTable("empty", table -> table.create(table.lineItems(1).limit(0)));
-  static final BenchTable PARTITIONED = new BenchTable("partitioned", table -> table.create("PARTITIONED BY (months(l_shipdate)) " + TableWriter.mergeOnRead(3), table.lineItems(1).limit(0)));
+  static final BenchTable COW =
+      new BenchTable("cow", table -> table.create("", table.lineItems(1)));
+  static final BenchTable EMPTY =
+      new BenchTable("empty", table -> table.create(table.lineItems(1).limit(0)));
+  static final BenchTable PARTITIONED =
+      new BenchTable(
+          "partitioned",
+          table ->
+              table.create(
+                  "PARTITIONED BY (months(l_shipdate)) " + TableWriter.mergeOnRead(3),
+                  table.lineItems(1).limit(0)));
 
   /** {@link DeltaTable} writes it. */
   static final BenchTable DELTA = new BenchTable("spark_catalog.default.delta", table -> {});

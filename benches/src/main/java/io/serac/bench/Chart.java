@@ -1,7 +1,8 @@
 package io.serac.bench;
 
-import java.util.Optional;
 import java.util.Locale;
+import java.util.Optional;
+
 /** Speed-ups as bars in SVG. The scale is logarithmic, and a bar starts at stock's speed. */
 final class Chart {
   private static final int STOCK_X = 240;
@@ -25,11 +26,17 @@ final class Chart {
   private void bar(int y, double speedUp, String colour) {
     int end = STOCK_X + (int) Math.round(PIXELS_PER_DOUBLING * Math.log(speedUp) / Math.log(2));
     bars.append(rectangle(Math.min(STOCK_X, end), y, Math.abs(end - STOCK_X), BAR_HEIGHT, colour));
-    bars.append(text(Math.max(STOCK_X, end) + 4, y + BAR_HEIGHT - 1, colour, String.format(Locale.ROOT, "%.1fx", speedUp)));
+    bars.append(
+        text(
+            Math.max(STOCK_X, end) + 4,
+            y + BAR_HEIGHT - 1,
+            colour,
+            String.format(Locale.ROOT, "%.1fx", speedUp)));
   }
 
   private static String rectangle(int x, int y, int width, int height, String colour) {
-    return "<rect x='%d' y='%d' width='%d' height='%d' fill='%s'/>\n".formatted(x, y, width, height, colour);
+    return "<rect x='%d' y='%d' width='%d' height='%d' fill='%s'/>\n"
+        .formatted(x, y, width, height, colour);
   }
 
   private static String text(int x, int y, String colour, String text) {
@@ -39,7 +46,8 @@ final class Chart {
   @Override
   public String toString() {
     int width = STOCK_X + 6 * PIXELS_PER_DOUBLING;
-    return "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>\n".formatted(width, bottom)
+    return "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>\n"
+            .formatted(width, bottom)
         + rectangle(0, 0, width, bottom, "white")
         + text(10, 20, "black", "Speed-up over stock, on a logarithmic scale")
         + text(STOCK_X + 100, 20, SERAC, "Serac")

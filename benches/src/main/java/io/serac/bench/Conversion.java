@@ -27,7 +27,7 @@ record Conversion(String stockCompaction) implements Write.Command {
   record ThenQuery(Query query) implements Write.Command {
     @Override
     public void setUp(SparkSession spark) {
-Engine.SERAC.select(spark);
+      Engine.SERAC.select(spark);
       convert(spark);
     }
 

@@ -4,16 +4,16 @@ import org.apache.spark.sql.SparkSession;
 
 /** Stock, and those that are compared with it. */
 public enum Engine {
-STOCK,
-SERAC,
-/** Apache DataFusion Comet, in a JVM of its own. */
-COMET;
+  STOCK,
+  SERAC,
+  /** Apache DataFusion Comet, in a JVM of its own. */
+  COMET;
 
   /** Makes this engine run the session's next statements. */
   void select(SparkSession spark) {
     spark.conf().set("spark.serac.enabled", this == SERAC);
     spark.conf().set("spark.serac.strict", this == SERAC);
-spark.conf().set("spark.comet.enabled", this == COMET);
+    spark.conf().set("spark.comet.enabled", this == COMET);
   }
 
   /** Fails unless this engine read every split, going by the values of Serac's two metrics. */

@@ -32,12 +32,12 @@ final class EqualityDeletes {
           shuffled.subList(shuffled.size() * file / files, shuffled.size() * (file + 1) / files);
       String location = table.locationProvider().newDataLocation("deletes-" + file + ".parquet");
       var builder = Parquet.writeDeletes(table.io().newOutputFile(location)).forTable(table);
-table.newRowDelta().addDeletes(write(builder, keySchema, share)).commit();
+      table.newRowDelta().addDeletes(write(builder, keySchema, share)).commit();
     }
   }
 
   /** Each row has the columns of {@code keySchema}, in its order. */
-static DeleteFile write(Parquet.DeleteWriteBuilder file, Schema keySchema, List<Row> keys) {
+  static DeleteFile write(Parquet.DeleteWriteBuilder file, Schema keySchema, List<Row> keys) {
     try {
       EqualityDeleteWriter<Record> writer =
           file.rowSchema(keySchema)
@@ -48,7 +48,9 @@ static DeleteFile write(Parquet.DeleteWriteBuilder file, Schema keySchema, List<
       try (writer) {
         Record record = GenericRecord.create(keySchema);
         for (Row key : keys) {
-          for (int column = 0; column < key.size(); column++) { record.set(column, key.get(column)); }
+          for (int column = 0; column < key.size(); column++) {
+            record.set(column, key.get(column));
+          }
           writer.write(record);
         }
       }

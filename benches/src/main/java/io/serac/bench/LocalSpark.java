@@ -8,18 +8,21 @@ final class LocalSpark {
   /** The setting that names the local folder of the tables. */
   static final String WAREHOUSE = "spark.bench.folder";
 
-  private static final Map<String, String> SERAC = Map.of("spark.plugins", "io.serac.spark.SeracPlugin");
+  private static final Map<String, String> SERAC =
+      Map.of("spark.plugins", "io.serac.spark.SeracPlugin");
 
-/** Without off-heap memory or its shuffle manager, Comet turns itself off. */
-private static final Map<String, String> COMET = Map.of(
-"spark.plugins", "org.apache.spark.CometPlugin",
-"spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
-"spark.memory.offHeap.enabled", "true",
-"spark.memory.offHeap.size", "4g",
-"spark.comet.scan.icebergNative.enabled", "true",
-"spark.comet.write.iceberg.enabled", "true");
+  /** Without off-heap memory or its shuffle manager, Comet turns itself off. */
+  private static final Map<String, String> COMET =
+      Map.of(
+          "spark.plugins", "org.apache.spark.CometPlugin",
+          "spark.shuffle.manager",
+              "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+          "spark.memory.offHeap.enabled", "true",
+          "spark.memory.offHeap.size", "4g",
+          "spark.comet.scan.icebergNative.enabled", "true",
+          "spark.comet.write.iceberg.enabled", "true");
 
-private LocalSpark() {}
+  private LocalSpark() {}
 
   /** Starts a session whose default catalog holds the tables of this scale, with Serac off. */
   static SparkSession start(double scale) {
@@ -27,15 +30,14 @@ private LocalSpark() {}
   }
 
   static SparkSession start(Store store, int threads, Engine challenger) {
-SparkSession.Builder builder = SparkSession.builder();
-store.configure(builder);
-(challenger == Engine.COMET ? COMET : SERAC).forEach(builder::config);
+    SparkSession.Builder builder = SparkSession.builder();
+    store.configure(builder);
+    (challenger == Engine.COMET ? COMET : SERAC).forEach(builder::config);
     SparkSession spark =
         builder
             .master("local[" + threads + "]")
             .config("spark.ui.enabled", false)
             .config("spark.sql.shuffle.partitions", 4)
-            
             .config(
                 "spark.sql.extensions",
                 "io.delta.sql.DeltaSparkSessionExtension,"

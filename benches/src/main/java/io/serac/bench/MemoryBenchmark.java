@@ -6,12 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.iceberg.AppendFiles;
-import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.spark.Spark3Util;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
@@ -116,8 +110,9 @@ public final class MemoryBenchmark {
   }
 
   private void linkCopiesOfDv(int copies) {
-write("", "", "SELECT * FROM dv LIMIT 0");
-new TableWriter(spark, "memory", SCALE).link(new Warehouse(spark, SCALE).load(BenchTable.DV), copies);
+    write("", "", "SELECT * FROM dv LIMIT 0");
+    new TableWriter(spark, "memory", SCALE)
+        .link(new Warehouse(spark, SCALE).load(BenchTable.DV), copies);
     spark.sql("ALTER TABLE memory SET TBLPROPERTIES ('read.split.target-size' = '100000000')");
   }
 

@@ -14,7 +14,7 @@ final class Options {
   Duration warmUp = Duration.ofSeconds(10);
   Duration loop = Duration.ZERO;
   boolean tablesOnly;
-Engine challenger = Engine.SERAC;
+  Engine challenger = Engine.SERAC;
   Store.Route route = Store.Route.LOCAL;
   private String workloads = "all";
 
@@ -30,7 +30,7 @@ Engine challenger = Engine.SERAC;
         case "--loop" -> loop = Duration.ofSeconds(Long.parseLong(value));
         case "--store" -> route = Store.Route.valueOf(value.toUpperCase(Locale.ROOT));
         case "--engine" -> challenger = Engine.valueOf(value.toUpperCase(Locale.ROOT));
-case "--tables-only" -> tablesOnly = true;
+        case "--tables-only" -> tablesOnly = true;
         default ->
             throw new IllegalArgumentException(
                 "Unknown option " + argument + "; docs/benchmarks.md lists them");
@@ -44,6 +44,8 @@ case "--tables-only" -> tablesOnly = true;
   }
 
   List<Workload> workloads() {
-    return Arrays.stream(workloads.split(",")).flatMap(name -> Workloads.named(name, scale).stream()).toList();
+    return Arrays.stream(workloads.split(","))
+        .flatMap(name -> Workloads.named(name, scale).stream())
+        .toList();
   }
 }

@@ -1,9 +1,9 @@
 package io.serac.bench;
 
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -49,12 +49,12 @@ final class PlanMetrics implements QueryExecutionListener {
   }
 
   /** The names of the nodes that ran. */
-Stream<String> nodeNames() {
-awaitEvents();
-return nodes.stream().map(SparkPlan::nodeName);
-}
+  Stream<String> nodeNames() {
+    awaitEvents();
+    return nodes.stream().map(SparkPlan::nodeName);
+  }
 
-@Override
+  @Override
   public void onSuccess(String action, QueryExecution execution, long nanos) {
     collect(execution.executedPlan());
   }

@@ -1,13 +1,13 @@
 package io.serac.bench;
 
-import java.util.List;
-import org.apache.iceberg.Table;
-import java.util.Map;
-import java.util.ArrayList;
 import java.io.IOException;
-import org.apache.spark.sql.SparkSession;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.spark.sql.SparkSession;
 
 /** Times the queries outside Spark: in DuckDB, and as the bare decompression of their pages. */
 public final class References {
@@ -17,7 +17,20 @@ public final class References {
   private static final String Q6 = "l_quantity,l_extendedprice,l_discount,l_shipdate";
 
   /** The queries that need all pages of some columns, and next to no others. */
-  private static final Map<String, String> WHOLE_COLUMNS = Map.of("scan", "*", "scan-nested", "*", "q6", Q6, "q6-position", Q6, "q6-equality", Q6 + ",l_orderkey,l_linenumber", "needle", "l_partkey");
+  private static final Map<String, String> WHOLE_COLUMNS =
+      Map.of(
+          "scan",
+          "*",
+          "scan-nested",
+          "*",
+          "q6",
+          Q6,
+          "q6-position",
+          Q6,
+          "q6-equality",
+          Q6 + ",l_orderkey,l_linenumber",
+          "needle",
+          "l_partkey");
 
   private References() {}
 
@@ -30,11 +43,30 @@ public final class References {
         if (workload instanceof Query query && !query.table().equals(BenchTable.DELTA)) {
           warehouse.prepare(query.table());
           Table table = warehouse.load(query.table());
-          String metadata = ((HasTableOperations) table).operations().current().metadataFileLocation();
-          time(results, DUCKDB, query, List.of(System.getProperty("serac.python"), "benches/python/time_duckdb.py", query.table().name(), metadata, query.sql()));
+          String metadata =
+              ((HasTableOperations) table).operations().current().metadataFileLocation();
+          time(
+              results,
+              DUCKDB,
+              query,
+              List.of(
+                  System.getProperty("serac.python"),
+                  "benches/python/time_duckdb.py",
+                  query.table().name(),
+                  metadata,
+                  query.sql()));
           String columns = WHOLE_COLUMNS.get(query.name());
           if (columns != null) {
-            List<String> command = new ArrayList<>(List.of("cargo", "run", "--quiet", "--release", "--package", "serac-benches", columns));
+            List<String> command =
+                new ArrayList<>(
+                    List.of(
+                        "cargo",
+                        "run",
+                        "--quiet",
+                        "--release",
+                        "--package",
+                        "serac-benches",
+                        columns));
             try (var splits = table.newScan().planFiles()) {
               splits.forEach(split -> command.add(split.file().location()));
             }
@@ -46,9 +78,12 @@ public final class References {
   }
 
   /** The command prints its median seconds. A reference that cannot run a query has no figure. */
-  private static void time(Results results, String series, Query query, List<String> command) throws IOException, InterruptedException {
-    Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-    String seconds = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
+  private static void time(Results results, String series, Query query, List<String> command)
+      throws IOException, InterruptedException {
+    Process process =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    String seconds =
+        new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
     boolean ran = process.waitFor() == 0;
     System.out.printf("%-20s %s: %s%n", query.name(), series, ran ? seconds : "failed");
     results.save(series, query.name(), ran ? Double.parseDouble(seconds) : 0);

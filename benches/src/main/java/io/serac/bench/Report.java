@@ -1,14 +1,14 @@
 package io.serac.bench;
 
-import java.util.Optional;
-import java.util.Map;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.util.Locale;
-import java.nio.file.Files;
 import io.serac.bench.Results.Comparison;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Turns figures into tables. As a program, it joins the latest runs and draws their chart. */
 public final class Report {
@@ -24,7 +24,20 @@ public final class Report {
     Map<String, Double> duckDb = results.load(References.DUCKDB, Double.class);
     Map<String, Double> floor = results.load(References.FLOOR, Double.class);
 
-    MarkdownTable table = new MarkdownTable("Workload", "Stock", "Comet", "Serac", "Comet's speed-up", "Serac's speed-up", "Spread", "CPU: stock, Comet, Serac", "Native in Comet", "Trivial", "DuckDB", "Floor");
+    MarkdownTable table =
+        new MarkdownTable(
+            "Workload",
+            "Stock",
+            "Comet",
+            "Serac",
+            "Comet's speed-up",
+            "Serac's speed-up",
+            "Spread",
+            "CPU: stock, Comet, Serac",
+            "Native in Comet",
+            "Trivial",
+            "DuckDB",
+            "Floor");
     Chart chart = new Chart();
     for (Workload workload : options.workloads()) {
       String name = workload.name();
@@ -36,10 +49,15 @@ public final class Report {
             number(ours.stock().seconds()),
             peer.map(run -> number(run.challenger().seconds())).orElse(""),
             number(ours.challenger().seconds()),
-            peer.map(run -> number(run.speedUp()) + (run.answersMatch() ? "x" : "x, wrong")).orElse(""),
+            peer.map(run -> number(run.speedUp()) + (run.answersMatch() ? "x" : "x, wrong"))
+                .orElse(""),
             "**" + number(ours.speedUp()) + "x**",
             spread(ours),
-            String.join(", ", number(ours.stock().cpuSeconds()), peer.map(run -> number(run.challenger().cpuSeconds())).orElse("-"), number(ours.challenger().cpuSeconds())),
+            String.join(
+                ", ",
+                number(ours.stock().cpuSeconds()),
+                peer.map(run -> number(run.challenger().cpuSeconds())).orElse("-"),
+                number(ours.challenger().cpuSeconds())),
             peer.map(Report::nativeParts).orElse(""),
             number(ours.trivial()),
             number(duckDb.getOrDefault(name, 0.0)),
@@ -53,34 +71,55 @@ public final class Report {
 
   static MarkdownTable of(Map<String, Comparison> results, Engine challenger) {
     String name = challenger == Engine.COMET ? "Comet" : "Serac";
-    MarkdownTable table = new MarkdownTable("Workload", "Stock", name, "Speed-up", "Spread", "Stock CPU", name + " CPU", "Trivial", "Answers");
-    results.forEach((workload, result) -> table.add(
-        workload,
-        number(result.stock().seconds()),
-        number(result.challenger().seconds()),
-        number(result.speedUp()) + "x",
-        spread(result),
-        number(result.stock().cpuSeconds()),
-        number(result.challenger().cpuSeconds()),
-        number(result.trivial()),
-        result.answersMatch() ? "match" : "DIFFER"));
+    MarkdownTable table =
+        new MarkdownTable(
+            "Workload",
+            "Stock",
+            name,
+            "Speed-up",
+            "Spread",
+            "Stock CPU",
+            name + " CPU",
+            "Trivial",
+            "Answers");
+    results.forEach(
+        (workload, result) ->
+            table.add(
+                workload,
+                number(result.stock().seconds()),
+                number(result.challenger().seconds()),
+                number(result.speedUp()) + "x",
+                spread(result),
+                number(result.stock().cpuSeconds()),
+                number(result.challenger().cpuSeconds()),
+                number(result.trivial()),
+                result.answersMatch() ? "match" : "DIFFER"));
     return table;
   }
 
   static MarkdownTable ofTraffic(Map<String, Comparison> results) {
-    MarkdownTable table = new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
-    results.forEach((workload, result) -> table.add(
-        workload,
-        "%.0f".formatted(result.stock().requests()),
-        "%.0f".formatted(result.challenger().requests()),
-        "%.1f".formatted(result.stock().megabytes()),
-        "%.1f".formatted(result.challenger().megabytes())));
+    MarkdownTable table =
+        new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
+    results.forEach(
+        (workload, result) ->
+            table.add(
+                workload,
+                "%.0f".formatted(result.stock().requests()),
+                "%.0f".formatted(result.challenger().requests()),
+                "%.1f".formatted(result.stock().megabytes()),
+                "%.1f".formatted(result.challenger().megabytes())));
     return table;
   }
 
   private static String nativeParts(Comparison comet) {
-    String parts = Stream.of("Scan", "Write").filter(part -> comet.nativeNodes().stream().anyMatch(node -> node.contains("Iceberg") && node.contains(part)))
-      .map(part -> part.toLowerCase(Locale.ROOT)).collect(Collectors.joining(", "));
+    String parts =
+        Stream.of("Scan", "Write")
+            .filter(
+                part ->
+                    comet.nativeNodes().stream()
+                        .anyMatch(node -> node.contains("Iceberg") && node.contains(part)))
+            .map(part -> part.toLowerCase(Locale.ROOT))
+            .collect(Collectors.joining(", "));
     return parts.isEmpty() ? "no" : parts;
   }
 

@@ -1,14 +1,14 @@
 package io.serac.bench;
 
-import java.util.List;
-import java.io.UncheckedIOException;
-import java.util.Map;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Locale;
-import java.nio.file.Path;
-import java.io.File;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 
 /** The latest figures of each workload, kept beside the tables so that one report can join runs. */
 record Results(Path tables) {
@@ -20,20 +20,40 @@ record Results(Path tables) {
    * @param trivial the seconds of a trivial statement on its table, or zero if not measured
    * @param nativeNodes what Comet ran natively
    */
-  record Comparison(Timing stock, Timing challenger, double speedUp, double lowest, double highest, double trivial, List<String> nativeNodes, boolean answersMatch) {
+  record Comparison(
+      Timing stock,
+      Timing challenger,
+      double speedUp,
+      double lowest,
+      double highest,
+      double trivial,
+      List<String> nativeNodes,
+      boolean answersMatch) {
     static Comparison of(Pairs pairs, List<String> nativeNodes, boolean answersMatch) {
-      return new Comparison(pairs.stock(), pairs.challenger(), pairs.speedUp(), pairs.spread().getMin(), pairs.spread().getMax(), 0, nativeNodes, answersMatch);
+      return new Comparison(
+          pairs.stock(),
+          pairs.challenger(),
+          pairs.speedUp(),
+          pairs.spread().getMin(),
+          pairs.spread().getMax(),
+          0,
+          nativeNodes,
+          answersMatch);
     }
 
     Comparison withTrivial(double seconds) {
-      return new Comparison(stock, challenger, speedUp, lowest, highest, seconds, nativeNodes, answersMatch);
+      return new Comparison(
+          stock, challenger, speedUp, lowest, highest, seconds, nativeNodes, answersMatch);
     }
   }
 
   <T> Map<String, T> load(String series, Class<T> type) {
     File file = file(series);
     try {
-      return file.exists() ? JSON.readValue(file, JSON.getTypeFactory().constructMapType(LinkedHashMap.class, String.class, type)) : new LinkedHashMap<>();
+      return file.exists()
+          ? JSON.readValue(
+              file, JSON.getTypeFactory().constructMapType(LinkedHashMap.class, String.class, type))
+          : new LinkedHashMap<>();
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read " + file, e);
     }
@@ -51,6 +71,8 @@ record Results(Path tables) {
 
   private File file(String series) {
     String spark = org.apache.spark.package$.MODULE$.SPARK_VERSION();
-    return tables.resolve("%s-on-%s.json".formatted(series.toLowerCase(Locale.ROOT), spark)).toFile();
+    return tables
+        .resolve("%s-on-%s.json".formatted(series.toLowerCase(Locale.ROOT), spark))
+        .toFile();
   }
 }

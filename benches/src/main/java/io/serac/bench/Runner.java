@@ -18,7 +18,7 @@ final class Runner implements AutoCloseable {
   private static final int SLOW_PAIRS = 3;
 
   private final Engine challenger;
-private final Store store;
+  private final Store store;
   private final SparkSession spark;
   private final Warehouse warehouse;
   private final PlanMetrics metrics;
@@ -31,19 +31,25 @@ private final Store store;
   Runner(Options options) {
     store = new Store(options.route, options.scale);
     challenger = options.challenger;
-spark = LocalSpark.start(store, 2, challenger);
+    spark = LocalSpark.start(store, 2, challenger);
     warehouse = new Warehouse(spark, options.scale);
     metrics = PlanMetrics.listenTo(spark);
   }
 
   /** The scans and writes that Comet ran natively in the last statement. */
-List<String> cometNodes() {
-return metrics.nodeNames().filter(name -> name.matches("Comet.*(Scan|Write).*")).map(name -> name.split(" ", 2)[0]).distinct().sorted().toList();
-}
+  List<String> cometNodes() {
+    return metrics
+        .nodeNames()
+        .filter(name -> name.matches("Comet.*(Scan|Write).*"))
+        .map(name -> name.split(" ", 2)[0])
+        .distinct()
+        .sorted()
+        .toList();
+  }
 
-Results results() {
-return new Results(store.folder());
-}
+  Results results() {
+    return new Results(store.folder());
+  }
 
   void prepare(List<Workload> workloads) {
     workloads.stream()

@@ -1,14 +1,16 @@
 package io.serac.bench;
 
+import io.serac.bench.Results.Comparison;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
 import java.util.Objects;
-import io.serac.bench.Results.Comparison;
 import org.apache.iceberg.IcebergBuild;
 
-/** Times whole Spark statements on stock and on a challenger. docs/benchmarks.md gives the method. */
+/**
+ * Times whole Spark statements on stock and on a challenger. docs/benchmarks.md gives the method.
+ */
 public final class StatementBenchmark {
   private StatementBenchmark() {}
 
@@ -25,12 +27,14 @@ public final class StatementBenchmark {
     }
   }
 
-  private static Map<String, Comparison> measure(Runner runner, List<Workload> workloads, Options options) {
+  private static Map<String, Comparison> measure(
+      Runner runner, List<Workload> workloads, Options options) {
     boolean isLocal = options.route == Store.Route.LOCAL;
     String series = options.challenger + (isLocal ? "" : "-" + options.route);
     Map<String, Comparison> results = new LinkedHashMap<>();
-// For its first minute the JVM spends half its time compiling Spark's planner.
-runner.compare(Query.trivial(workloads.get(0).table()), options.warmUp.multipliedBy(isLocal ? 5 : 1), 1);
+    // For its first minute the JVM spends half its time compiling Spark's planner.
+    runner.compare(
+        Query.trivial(workloads.get(0).table()), options.warmUp.multipliedBy(isLocal ? 5 : 1), 1);
     for (Workload workload : workloads) {
       Pairs pairs = runner.compare(workload, options.warmUp, options.pairs);
       Comparison result = Comparison.of(pairs, runner.cometNodes(), runner.answersMatch(workload));
@@ -45,8 +49,11 @@ runner.compare(Query.trivial(workloads.get(0).table()), options.warmUp.multiplie
     Map<BenchTable, Double> trivial = new HashMap<>();
     for (Workload workload : workloads) {
       if (!sweep.contains(workload.name())) {
-        double seconds = trivial.computeIfAbsent(workload.table(), table -> trivialSeconds(runner, table, options));
-        Comparison result = Objects.requireNonNull(results.get(workload.name())).withTrivial(seconds);
+        double seconds =
+            trivial.computeIfAbsent(
+                workload.table(), table -> trivialSeconds(runner, table, options));
+        Comparison result =
+            Objects.requireNonNull(results.get(workload.name())).withTrivial(seconds);
         results.put(workload.name(), result);
         runner.results().save(series, workload.name(), result);
       }
@@ -73,7 +80,8 @@ runner.compare(Query.trivial(workloads.get(0).table()), options.warmUp.multiplie
       System.out.printf("%n%s%n", Report.ofTraffic(results));
     }
     // A peer's wrong answer is a finding, and ours a failure.
-    if (options.challenger == Engine.SERAC && !results.values().stream().allMatch(Comparison::answersMatch)) {
+    if (options.challenger == Engine.SERAC
+        && !results.values().stream().allMatch(Comparison::answersMatch)) {
       throw new IllegalStateException("Serac's answers differ from stock's");
     }
   }

@@ -1,18 +1,19 @@
 package io.serac.bench;
 
-import org.apache.iceberg.DataFiles;
-import java.io.UncheckedIOException;
-import org.apache.iceberg.Table;
 import java.io.IOException;
-import org.apache.spark.sql.Dataset;
-import java.nio.file.Path;
-import org.apache.spark.sql.AnalysisException;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.Row;
-import org.apache.iceberg.spark.Spark3Util;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
 /** The steps from which a table's recipe is made. */
 record TableWriter(SparkSession spark, String name, double scale) {
   static final String DELETED = "pmod(xxhash64(l_orderkey, l_linenumber), 100) < 10";
@@ -50,7 +51,8 @@ record TableWriter(SparkSession spark, String name, double scale) {
   TableWriter create(String clauses, Dataset<Row> rows) {
     rows.createOrReplaceTempView("generated");
     spark.sql("DROP TABLE IF EXISTS " + name);
-    return sql("CREATE TABLE %s USING iceberg %s AS SELECT * FROM generated".formatted(name, clauses));
+    return sql(
+        "CREATE TABLE %s USING iceberg %s AS SELECT * FROM generated".formatted(name, clauses));
   }
 
   TableWriter delete() {
@@ -79,8 +81,11 @@ record TableWriter(SparkSession spark, String name, double scale) {
       for (FileScanTask split : splits) {
         Path original = Path.of(split.file().location());
         for (int copy = 0; copy < copies; copy++) {
-          Path link = Files.createLink(Path.of(table.location(), copy + "-" + original.getFileName()), original);
-          append.appendFile(DataFiles.builder(table.spec()).copy(split.file()).withPath(link.toString()).build());
+          Path link =
+              Files.createLink(
+                  Path.of(table.location(), copy + "-" + original.getFileName()), original);
+          append.appendFile(
+              DataFiles.builder(table.spec()).copy(split.file()).withPath(link.toString()).build());
         }
       }
     } catch (IOException e) {

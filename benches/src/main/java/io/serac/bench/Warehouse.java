@@ -2,6 +2,7 @@ package io.serac.bench;
 
 import org.apache.iceberg.Table;
 import org.apache.spark.sql.SparkSession;
+
 /** Has stock write the benchmark's tables, and keeps them as they were written. */
 final class Warehouse {
   /** Tags the snapshot to measure on. It is set last, so a table without it is half written. */
@@ -14,7 +15,9 @@ final class Warehouse {
   Warehouse(SparkSession spark, double scale) {
     this.spark = spark;
     this.scale = scale;
-    this.delta = new DeltaTable(spark, () -> LineItems.generate(spark, scale, TableWriter.FILES), TableWriter.DELETED);
+    this.delta =
+        new DeltaTable(
+            spark, () -> LineItems.generate(spark, scale, TableWriter.FILES), TableWriter.DELETED);
   }
 
   /** Writes the table if no earlier run has, and undoes whatever was committed to it since. */

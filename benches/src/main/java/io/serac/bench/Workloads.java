@@ -1,9 +1,5 @@
 package io.serac.bench;
 
-import java.util.Set;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.stream.Stream;
 import static io.serac.bench.BenchTable.COW;
 import static io.serac.bench.BenchTable.DELTA;
 import static io.serac.bench.BenchTable.DV;
@@ -18,14 +14,26 @@ import static io.serac.bench.BenchTable.UPDATED;
 import static io.serac.bench.Query.select;
 
 import io.serac.bench.Write.Output;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Every workload, by name. */
 final class Workloads {
   /** Those that are left out of {@code main}, on which the peer runs too. */
-private static final Set<String> VARIANTS = Set.of("delete-unshuffled", "merge-small", "convert", "q6-converted", "delta-delete", "delta-merge", "delta-reorg");
+  private static final Set<String> VARIANTS =
+      Set.of(
+          "delete-unshuffled",
+          "merge-small",
+          "convert",
+          "q6-converted",
+          "delta-delete",
+          "delta-merge",
+          "delta-reorg");
 
-private Workloads() {}
+  private Workloads() {}
 
   static List<Workload> all(double scale) {
     // Keys that exist at any scale. TPC-H uses only the first 8 of every 32 order keys.
@@ -66,19 +74,26 @@ private Workloads() {}
             "delta-reorg", DELTA, Output.STOCK_DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
   }
 
-  /** The workloads of one name, which is a workload's own, {@code all}, {@code main} or {@code sweep}. */
-static List<Workload> named(String name, double scale) {
-  Map<String, List<Workload>> known = new LinkedHashMap<>();
-  known.put("all", all(scale));
-  known.put("main", all(scale).stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
-known.put("sweep", Sweep.all());
-  Stream.concat(all(scale).stream(), Sweep.all().stream()).forEach(workload -> known.put(workload.name(), List.of(workload)));
-  List<Workload> found = known.get(name);
-  if (found == null) {
-    throw new IllegalArgumentException("Unknown workload " + name + ", expected one of " + known.keySet());
+  /**
+   * The workloads of one name, which is a workload's own, {@code all}, {@code main} or {@code
+   * sweep}.
+   */
+  static List<Workload> named(String name, double scale) {
+    Map<String, List<Workload>> known = new LinkedHashMap<>();
+    known.put("all", all(scale));
+    known.put(
+        "main",
+        all(scale).stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
+    known.put("sweep", Sweep.all());
+    Stream.concat(all(scale).stream(), Sweep.all().stream())
+        .forEach(workload -> known.put(workload.name(), List.of(workload)));
+    List<Workload> found = known.get(name);
+    if (found == null) {
+      throw new IllegalArgumentException(
+          "Unknown workload " + name + ", expected one of " + known.keySet());
+    }
+    return found;
   }
-  return found;
-}
 
   private static Query q6(String name, BenchTable table) {
     return select(name, table, "sum(l_extendedprice * l_discount) AS revenue")

@@ -1,6 +1,5 @@
 package io.serac.kit;
 
-import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedInputStream;
@@ -12,6 +11,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -160,10 +160,13 @@ public final class Proxy {
         passBody(request, OutputStream.nullOutputStream());
       }
       boolean throttles = fault == Fault.THROTTLE;
-String signature = throttles ? "" : request.header("authorization");
+      String signature = throttles ? "" : request.header("authorization");
       String body =
           "<Error><Code>%s</Code><Message>%1$s %s</Message><CanonicalRequestBytes>%s</CanonicalRequestBytes></Error>"
-.formatted(throttles ? "SlowDown" : "ExpiredToken", signature, HexFormat.of().formatHex(signature.getBytes(ISO_8859_1)));
+              .formatted(
+                  throttles ? "SlowDown" : "ExpiredToken",
+                  signature,
+                  HexFormat.of().formatHex(signature.getBytes(ISO_8859_1)));
       String answer =
           "HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s"
               .formatted(throttles ? "503 Slow Down" : "400 Bad Request", body.length(), body);

@@ -1,13 +1,5 @@
 package io.serac.tests;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.apache.xbean.asm9.Opcodes;
-import org.apache.xbean.asm9.MethodVisitor;
-import org.apache.xbean.asm9.ClassVisitor;
-import org.apache.xbean.asm9.ClassWriter;
-import org.apache.xbean.asm9.ClassReader;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.ChildJvm;
@@ -19,11 +11,19 @@ import io.serac.tests.support.TestTable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.xbean.asm9.ClassReader;
+import org.apache.xbean.asm9.ClassVisitor;
+import org.apache.xbean.asm9.ClassWriter;
+import org.apache.xbean.asm9.MethodVisitor;
+import org.apache.xbean.asm9.Opcodes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The ways of switching Serac on, and what happens when its library cannot load. */
 class ActivationTest {
@@ -91,50 +91,68 @@ class ActivationTest {
   }
 
   @Test
-void soDoesAFolderThatCannotTakeTheLibrary() throws Exception {
- Path file = Files.createFile(Scratch.newPath("-not-a-folder"));
+  void soDoesAFolderThatCannotTakeTheLibrary() throws Exception {
+    Path file = Files.createFile(Scratch.newPath("-not-a-folder"));
 
- assertOnStockWithOneWarning(runJobs(List.of("-Dserac.library.folder=" + file), WITH_PLUGIN), file + " must be writable and allow execution");
-}
+    assertOnStockWithOneWarning(
+        runJobs(List.of("-Dserac.library.folder=" + file), WITH_PLUGIN),
+        file + " must be writable and allow execution");
+  }
 
-/** The JVM finds these files before those in the jars. */
-@ParameterizedTest
-@CsvSource({
- "spark-version-info.properties, version=9.0.0, this is Spark 9.0.0",
- "iceberg-build.properties, git.build.version=1.99.0, Iceberg 1.99.0 is untested"})
-void soDoesAnUnknownVersion(String resource, String version, String warning) throws Exception {
- Path folder = Files.createDirectory(Scratch.newPath("-version"));
- Files.writeString(folder.resolve(resource), version);
+  /** The JVM finds these files before those in the jars. */
+  @ParameterizedTest
+  @CsvSource({
+    "spark-version-info.properties, version=9.0.0, this is Spark 9.0.0",
+    "iceberg-build.properties, git.build.version=1.99.0, Iceberg 1.99.0 is untested"
+  })
+  void soDoesAnUnknownVersion(String resource, String version, String warning) throws Exception {
+    Path folder = Files.createDirectory(Scratch.newPath("-version"));
+    Files.writeString(folder.resolve(resource), version);
 
- assertOnStockWithOneWarning(runJobs(List.of("-Xbootclasspath/a:" + folder), WITH_PLUGIN), warning);
-}
+    assertOnStockWithOneWarning(
+        runJobs(List.of("-Xbootclasspath/a:" + folder), WITH_PLUGIN), warning);
+  }
 
-/** Here Iceberg's jar has lost a member, as in a vendor's fork. */
-@Test
-void soDoesAChangedClass() throws Exception {
- String name = "org/apache/iceberg/spark/source/SparkRowReaderFactory.class";
- Path folder = Scratch.newPath("-fork");
- ClassWriter changed = new ClassWriter(0);
- new ClassReader(ClassLoader.getSystemResourceAsStream(name)).accept(new ClassVisitor(Opcodes.ASM9, changed) {
-   @Override public MethodVisitor visitMethod(int access, String method, String type, String signature, String[] thrown) {
-     return method.equals("<init>") ? null : super.visitMethod(access, method, type, signature, thrown);
-   }
- }, 0);
- Files.createDirectories(folder.resolve(name).getParent());
- Files.write(folder.resolve(name), changed.toByteArray());
+  /** Here Iceberg's jar has lost a member, as in a vendor's fork. */
+  @Test
+  void soDoesAChangedClass() throws Exception {
+    String name = "org/apache/iceberg/spark/source/SparkRowReaderFactory.class";
+    Path folder = Scratch.newPath("-fork");
+    ClassWriter changed = new ClassWriter(0);
+    new ClassReader(ClassLoader.getSystemResourceAsStream(name))
+        .accept(
+            new ClassVisitor(Opcodes.ASM9, changed) {
+              @Override
+              public MethodVisitor visitMethod(
+                  int access, String method, String type, String signature, String[] thrown) {
+                return method.equals("<init>")
+                    ? null
+                    : super.visitMethod(access, method, type, signature, thrown);
+              }
+            },
+            0);
+    Files.createDirectories(folder.resolve(name).getParent());
+    Files.write(folder.resolve(name), changed.toByteArray());
 
- List<String> output = ChildJvm.run(jars -> Stream.concat(Stream.of(folder.toString()), jars), List.of(), Jobs.class, Scratch.warehouse().toString(), TABLE.name(), WITH_PLUGIN);
+    List<String> output =
+        ChildJvm.run(
+            jars -> Stream.concat(Stream.of(folder.toString()), jars),
+            List.of(),
+            Jobs.class,
+            Scratch.warehouse().toString(),
+            TABLE.name(),
+            WITH_PLUGIN);
 
- assertOnStockWithOneWarning(output, "this build of Iceberg is not supported");
-}
+    assertOnStockWithOneWarning(output, "this build of Iceberg is not supported");
+  }
 
-private static void assertOnStockWithOneWarning(List<String> output, String warning) {
- assertThat(lines(output, "rows ")).containsOnly("rows [[1], [3]]");
- assertThat(lines(output, "scan ")).isNotEmpty().noneMatch(scan -> scan.contains("[Serac]"));
- assertThat(lines(output, "WARN ")).singleElement().asString().contains(warning);
-}
+  private static void assertOnStockWithOneWarning(List<String> output, String warning) {
+    assertThat(lines(output, "rows ")).containsOnly("rows [[1], [3]]");
+    assertThat(lines(output, "scan ")).isNotEmpty().noneMatch(scan -> scan.contains("[Serac]"));
+    assertThat(lines(output, "WARN ")).singleElement().asString().contains(warning);
+  }
 
-private static List<String> runJobs(List<String> jvmOptions, String... configurations)
+  private static List<String> runJobs(List<String> jvmOptions, String... configurations)
       throws Exception {
     String warehouse = Scratch.warehouse().toString();
     return ChildJvm.run(

@@ -1,49 +1,64 @@
 package io.serac.tests;
 
-import org.apache.spark.sql.SparkSession;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.spark.sql.types.DataTypes;
-import io.serac.tests.support.DeltaTable;
-import java.util.List;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.serac.spark.internal.bridge.NativeMemory;
+import io.serac.tests.support.DeltaTable;
 import io.serac.tests.support.Numbers;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.serac.tests.support.Primitives;
 import io.serac.tests.support.RandomValues;
-import org.apache.spark.sql.Row;
 import io.serac.tests.support.Rows;
-import org.apache.iceberg.Schema;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
+import io.serac.tests.support.TestTable;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
-import io.serac.tests.support.TestTable;
-import org.apache.spark.sql.api.java.UDF1;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** {@code CALL serac.system.check}. */
 class CheckTest {
   private static final AtomicReference<TestTable> APPENDED = new AtomicReference<>();
 
   private static Row check(String table, String more) {
-    return Spark.session().sql("CALL serac.system.check(table => '" + table + "'" + more + ")").collectAsList().get(0);
+    return Spark.session()
+        .sql("CALL serac.system.check(table => '" + table + "'" + more + ")")
+        .collectAsList()
+        .get(0);
   }
 
   private static void assertResult(Row result, long rows, String leftToStock, String maintenance) {
     assertThat(result.<Boolean>getAs("checksums_match")).isTrue();
     assertThat(result.<Long>getAs("rows")).isEqualTo(rows);
-    assertThat(List.<Double>of(result.getAs("stock_seconds"), result.getAs("serac_seconds"))).allMatch(seconds -> seconds > 0);
-    assertThat(String.valueOf(result.<Object>getAs("left_to_stock"))).contains(String.valueOf(leftToStock));
-    assertThat(String.valueOf(result.<Object>getAs("maintenance"))).contains(String.valueOf(maintenance));
+    assertThat(List.<Double>of(result.getAs("stock_seconds"), result.getAs("serac_seconds")))
+        .allMatch(seconds -> seconds > 0);
+    assertThat(String.valueOf(result.<Object>getAs("left_to_stock")))
+        .contains(String.valueOf(leftToStock));
+    assertThat(String.valueOf(result.<Object>getAs("maintenance")))
+        .contains(String.valueOf(maintenance));
   }
 
   @Test
   void everyTypeMatchesAndNothingChanges() {
-    for (Schema schema : List.of(Primitives.schema(), SparkSchemaUtil.convert(StructType.fromDDL("s struct<a: int, b: array<double>>, m map<string, decimal(38,2)>")))) {
+    for (Schema schema :
+        List.of(
+            Primitives.schema(),
+            SparkSchemaUtil.convert(
+                StructType.fromDDL(
+                    "s struct<a: int, b: array<double>>, m map<string, decimal(38,2)>")))) {
       TestTable table = TestTable.of(schema).create();
-      table.deletePositions(table.append(new RandomValues(1, 500).rows(table.iceberg().schema(), 1000)), position -> position % 10 == 0);
+      table.deletePositions(
+          table.append(new RandomValues(1, 500).rows(table.iceberg().schema(), 1000)),
+          position -> position % 10 == 0);
       long snapshot = table.snapshotId();
       var settings = Spark.session().conf().getAll();
 
@@ -61,8 +76,16 @@ class CheckTest {
     TestTable table = TestTable.of("x double").withoutFileMetrics().create();
     table.append(List.of(Rows.row(1.0), Rows.row(2.0)));
 
-    Spark.session().udf().register("one_for_each_reader", (UDF1<Double, Boolean>) x -> (NativeMemory.openReaders() == 0) == (x == 1), DataTypes.BooleanType);
-    assertThat(check(table.name(), ", where => 'one_for_each_reader(x)'").<Boolean>getAs("checksums_match")).isFalse();
+    Spark.session()
+        .udf()
+        .register(
+            "one_for_each_reader",
+            (UDF1<Double, Boolean>) x -> (NativeMemory.openReaders() == 0) == (x == 1),
+            DataTypes.BooleanType);
+    assertThat(
+            check(table.name(), ", where => 'one_for_each_reader(x)'")
+                .<Boolean>getAs("checksums_match"))
+        .isFalse();
   }
 
   @Test
@@ -70,7 +93,12 @@ class CheckTest {
     TestTable table = Numbers.table().create();
     table.append(Numbers.rows(0, 1));
     APPENDED.set(table);
-    Spark.session().udf().register("append_to_it", (UDF1<Long, Boolean>) id -> APPENDED.get().append(Numbers.rows(5, 6)) != null, DataTypes.BooleanType);
+    Spark.session()
+        .udf()
+        .register(
+            "append_to_it",
+            (UDF1<Long, Boolean>) id -> APPENDED.get().append(Numbers.rows(5, 6)) != null,
+            DataTypes.BooleanType);
 
     assertResult(check(table.name(), ", where => 'append_to_it(id)'"), 1, null, null);
     assertThat(table.dataFiles()).hasSize(3);
@@ -78,10 +106,17 @@ class CheckTest {
 
   @Test
   void itTellsWhatStaysOnStockAndWhy() {
-    TestTable orc = Numbers.table().property("write.format.default", "orc").create().sql("INSERT INTO {t} VALUES (1, 'secret')");
+    TestTable orc =
+        Numbers.table()
+            .property("write.format.default", "orc")
+            .create()
+            .sql("INSERT INTO {t} VALUES (1, 'secret')");
     TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'secret')");
 
-    Row starved = Spark.with(Map.of(Settings.MAX_MEMORY, "1", Settings.STRICT, "true", Settings.ENABLED, "false"), () -> check(table.name(), ""));
+    Row starved =
+        Spark.with(
+            Map.of(Settings.MAX_MEMORY, "1", Settings.STRICT, "true", Settings.ENABLED, "false"),
+            () -> check(table.name(), ""));
 
     assertResult(check(orc.name(), ""), 1, "the scan: the table has ORC data files", null);
     assertResult(starved, 1, Settings.MAX_MEMORY, null);
@@ -93,27 +128,37 @@ class CheckTest {
     TestTable table = Numbers.table().create();
     assertResult(check(table.name(), ""), 0, null, null);
     table.deletePositions(table.append(Numbers.rows(0, 10)), position -> position < 4);
-    assertResult(check(table.name(), ", where => 'id > 7'"), 2, null, "40% of the stored rows are deleted: run rewrite_data_files");
+    assertResult(
+        check(table.name(), ", where => 'id > 7'"),
+        2,
+        null,
+        "40% of the stored rows are deleted: run rewrite_data_files");
     table.deleteKeys(List.of("id"), List.of(Rows.row(9L)));
     assertResult(check(table.name(), ", max_size => '1m'"), 5, null, "convert_equality_deletes");
   }
 
-  @Test void aShortNameIsInTheCurrentNamespace() {
-TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'a')");
-SparkSession session = Spark.session().newSession();
-int dot = table.name().lastIndexOf('.');
-session.sql("USE " + table.name().substring(0, dot));
-assertResult(session.sql("CALL serac.system.check('" + table.name().substring(dot + 1) + "')").first(), 1, null, null);
-}
+  @Test
+  void aShortNameIsInTheCurrentNamespace() {
+    TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'a')");
+    SparkSession session = Spark.session().newSession();
+    int dot = table.name().lastIndexOf('.');
+    session.sql("USE " + table.name().substring(0, dot));
+    assertResult(
+        session.sql("CALL serac.system.check('" + table.name().substring(dot + 1) + "')").first(),
+        1,
+        null,
+        null);
+  }
 
-@Test
+  @Test
   void aDeltaTable() {
     DeltaTable table = DeltaTable.ofNumbers(10).sql("DELETE FROM {t} WHERE id < 5");
 
     Row result = check(table.name(), ", where => 'id < 9'");
 
     assertResult(result, 4, null, "50% of the stored rows are deleted: run REORG");
-    assertThat(List.<Long>of(result.getAs("snapshot"), result.getAs("native_splits"))).containsExactly(1L, 1L);
+    assertThat(List.<Long>of(result.getAs("snapshot"), result.getAs("native_splits")))
+        .containsExactly(1L, 1L);
   }
 
   @ParameterizedTest
@@ -125,16 +170,22 @@ assertResult(session.sql("CALL serac.system.check('" + table.name().substring(do
         "'{t}', max_size => 'large' | expected a size",
         "'{t}', where => 'rand() < 0.5' | the same rows each time",
         "'{t}', where => 'nothing = 1' | nothing",
-"'{t}', where => 'id < unix_seconds(now())' | the same rows each time",
-"'{t}', where => 'id IN (SELECT id FROM {t})' | the same rows each time",
+        "'{t}', where => 'id < unix_seconds(now())' | the same rows each time",
+        "'{t}', where => 'id IN (SELECT id FROM {t})' | the same rows each time",
         "'{t}', where => 'true; DROP TABLE {t}' | PARSE_SYNTAX_ERROR",
         "'{t} WHERE false' | is not the name of a table",
         "'lake.db.absent' | absent",
         "'a_view' | is a view"
       })
   void wrongArguments(String arguments, String message) {
-    TestTable table = Numbers.table().create().sql("INSERT INTO {t} VALUES (1, 'a')").sql("CREATE OR REPLACE TEMP VIEW a_view AS SELECT * FROM {t}");
+    TestTable table =
+        Numbers.table()
+            .create()
+            .sql("INSERT INTO {t} VALUES (1, 'a')")
+            .sql("CREATE OR REPLACE TEMP VIEW a_view AS SELECT * FROM {t}");
 
-    assertThat(table.query("CALL serac.system.check(table => " + arguments + ")").failure().messages()).contains(message);
+    assertThat(
+            table.query("CALL serac.system.check(table => " + arguments + ")").failure().messages())
+        .contains(message);
   }
 }

@@ -1,27 +1,29 @@
 package io.serac.tests;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.ArrayList;
-import io.serac.tests.write.support.Commit;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.iceberg.DataFile;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
 import io.serac.tests.support.DeltaTable;
-import java.util.List;
 import io.serac.tests.support.Logs;
 import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.serac.tests.support.Rows;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.Statement;
-import java.util.stream.Stream;
 import io.serac.tests.support.TaskBytes;
-import org.junit.jupiter.api.Test;
 import io.serac.tests.support.TestTable;
+import io.serac.tests.write.support.Commit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
+
 /** What an operator can switch during an incident, and how to undo Serac's commits. */
 class ControlsTest {
   private static final String INSERT = "INSERT INTO {t} SELECT * FROM {t}";
@@ -33,7 +35,8 @@ class ControlsTest {
   }
 
   private static Commit insert(TestTable table, String setting, Object value) {
-    Commit commit = Commit.of(table, table.query(INSERT).with(Settings.STRICT, true).with(setting, value)::run);
+    Commit commit =
+        Commit.of(table, table.query(INSERT).with(Settings.STRICT, true).with(setting, value)::run);
     assertThat(commit.dataFile().recordCount()).isEqualTo(10);
     return commit;
   }
@@ -43,8 +46,10 @@ class ControlsTest {
     Commit noReads = insert(numbers(), "spark.serac.read.enabled", false);
     Commit noWrites = insert(numbers(), "spark.serac.write.enabled", false);
 
-    assertThat(List.of(noReads.metric(Metrics.SPLITS), noReads.metric(Commit.ROWS_WRITTEN))).containsExactly(0L, 10L);
-    assertThat(List.of(noWrites.metric(Metrics.SPLITS), noWrites.metric(Commit.ROWS_WRITTEN))).containsExactly(1L, 0L);
+    assertThat(List.of(noReads.metric(Metrics.SPLITS), noReads.metric(Commit.ROWS_WRITTEN)))
+        .containsExactly(0L, 10L);
+    assertThat(List.of(noWrites.metric(Metrics.SPLITS), noWrites.metric(Commit.ROWS_WRITTEN)))
+        .containsExactly(1L, 0L);
   }
 
   @ParameterizedTest
@@ -52,25 +57,44 @@ class ControlsTest {
   void soDoProcedures(String procedure) {
     String setting = "spark.serac.procedures.enabled";
 
-    assertThat(numbers().query("CALL serac.system." + procedure + "('{t}')").with(setting, false).failure().messages()).contains(setting);
+    assertThat(
+            numbers()
+                .query("CALL serac.system." + procedure + "('{t}')")
+                .with(setting, false)
+                .failure()
+                .messages())
+        .contains(setting);
   }
 
-  @Test void theMainSwitchStopsAConversion() {
-Statement call = numbers().query("CALL serac.system.convert_equality_deletes('{t}')");
-assertThatThrownBy(call.with(Settings.ENABLED, false)::run).hasMessageContaining(Settings.ENABLED);
-}
+  @Test
+  void theMainSwitchStopsAConversion() {
+    Statement call = numbers().query("CALL serac.system.convert_equality_deletes('{t}')");
+    assertThatThrownBy(call.with(Settings.ENABLED, false)::run)
+        .hasMessageContaining(Settings.ENABLED);
+  }
 
-@Test void aBranchInTheNameIsNotTakenForMain() {
-TestTable table = numbers().sql("ALTER TABLE {t} CREATE BRANCH audit");
-assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_audit')").failure().messages()).contains("names a version");
-}
+  @Test
+  void aBranchInTheNameIsNotTakenForMain() {
+    TestTable table = numbers().sql("ALTER TABLE {t} CREATE BRANCH audit");
+    assertThat(
+            table
+                .query("CALL serac.system.convert_equality_deletes('{t}.branch_audit')")
+                .failure()
+                .messages())
+        .contains("names a version");
+  }
 
-@ParameterizedTest
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       value = {
-        "exclude | other, {t} | false", "exclude | LAKE.db.* | false", "exclude | */warehouse/db/* | false", "exclude | lake.db, lake.db.t | true",
-        "exclude | lake.d.\\.t.*( | true", "include | other.* | false", "include | other.*, {t} | true"
+        "exclude | other, {t} | false",
+        "exclude | LAKE.db.* | false",
+        "exclude | */warehouse/db/* | false",
+        "exclude | lake.db, lake.db.t | true",
+        "exclude | lake.d.\\.t.*( | true",
+        "include | other.* | false",
+        "include | other.*, {t} | true"
       })
   void listsOfTables(String list, String patterns, boolean isNative) {
     TestTable table = numbers();
@@ -87,7 +111,12 @@ assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_a
   void aDeltaTableIsListedByItsPath() {
     DeltaTable table = DeltaTable.ofNumbers(3);
 
-    Run run = table.query("SELECT * FROM {t}").with(Settings.STRICT, true).with("spark.serac.tables.exclude", "*" + table.folder()).run();
+    Run run =
+        table
+            .query("SELECT * FROM {t}")
+            .with(Settings.STRICT, true)
+            .with("spark.serac.tables.exclude", "*" + table.folder())
+            .run();
 
     assertThat(run.nativeScans()).isEmpty();
     assertThat(run.rows()).hasSize(3);
@@ -97,9 +126,17 @@ assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_a
   void aMistypedKeyGetsOneWarning() {
     Statement query = numbers().query("SELECT * FROM {t}").with("spark.serac.memory.maximum", "1g");
 
-    List<String> warnings = Logs.warningsDuring(() -> { query.runNative(); query.runNative(); });
+    List<String> warnings =
+        Logs.warningsDuring(
+            () -> {
+              query.runNative();
+              query.runNative();
+            });
 
-    assertThat(warnings).singleElement().asString().contains("spark.serac.memory.maximum is unknown", "Did you mean spark.serac.memory.max?");
+    assertThat(warnings)
+        .singleElement()
+        .asString()
+        .contains("spark.serac.memory.maximum is unknown", "Did you mean spark.serac.memory.max?");
   }
 
   /** The query and the call of docs/troubleshooting.md. A compaction shows only by its files. */
@@ -108,18 +145,28 @@ assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_a
     TestTable table = numbers();
     long lastGood = table.snapshotId();
     List<String> own = new ArrayList<>();
-    for (String command : List.of(INSERT, "DELETE FROM {t} WHERE id = 1", table.call("rewrite_data_files", "options => map('rewrite-all', 'true')"))) {
+    for (String command :
+        List.of(
+            INSERT,
+            "DELETE FROM {t} WHERE id = 1",
+            table.call("rewrite_data_files", "options => map('rewrite-all', 'true')"))) {
       table.query(command).runNative();
       own.add(Long.toString(table.snapshotId()));
     }
     table.sql(INSERT);
 
     Run found =
-        table.query("SELECT snapshot_id FROM {t}.snapshots WHERE summary['serac.version'] IS NOT NULL UNION SELECT snapshot_id FROM {t}.all_entries WHERE status = 1 AND data_file.file_path LIKE '%-serac.parquet'").run();
+        table
+            .query(
+                "SELECT snapshot_id FROM {t}.snapshots WHERE summary['serac.version'] IS NOT NULL"
+                    + " UNION SELECT snapshot_id FROM {t}.all_entries WHERE status = 1 AND"
+                    + " data_file.file_path LIKE '%-serac.parquet'")
+            .run();
     table.sql(table.call("rollback_to_snapshot", "snapshot_id => " + lastGood));
 
     assertThat(found.rows()).containsExactlyInAnyOrderElementsOf(own);
-    assertThat(table.query("SELECT * FROM {t}").runStock().rows()).isEqualTo(Numbers.expected(10, id -> true));
+    assertThat(table.query("SELECT * FROM {t}").runStock().rows())
+        .isEqualTo(Numbers.expected(10, id -> true));
   }
 
   @Test
@@ -132,7 +179,13 @@ assertThat(table.query("CALL serac.system.convert_equality_deletes('{t}.branch_a
 
     Run run = table.query("SELECT * FROM {t}").assertSameAsStock();
 
-    assertThat(Stream.of(Metrics.DELETED_BY_POSITION_FILES, Metrics.DELETED_BY_VECTORS, Metrics.DELETED_BY_EQUALITY).map(run::metric)).containsExactly(3L, 5L, 2L);
+    assertThat(
+            Stream.of(
+                    Metrics.DELETED_BY_POSITION_FILES,
+                    Metrics.DELETED_BY_VECTORS,
+                    Metrics.DELETED_BY_EQUALITY)
+                .map(run::metric))
+        .containsExactly(3L, 5L, 2L);
   }
 
   @Test

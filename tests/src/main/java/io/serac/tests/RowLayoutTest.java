@@ -1,7 +1,5 @@
 package io.serac.tests;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import static io.serac.tests.support.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,9 +11,11 @@ import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.TestTable;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
@@ -82,30 +82,49 @@ class RowLayoutTest {
     assertSameBytes(table);
   }
 
-  @Test void everyPrimitiveInEachKindOfNesting() {
-AtomicInteger ids = new AtomicInteger();
-List<Types.NestedField> columns = new ArrayList<>();
-for (Type type : Primitives.TYPES) {
-Type list = Types.ListType.ofOptional(ids.incrementAndGet(), type);
-Type struct = Types.StructType.of(Types.NestedField.optional(ids.incrementAndGet(), "one", type), Types.NestedField.optional(ids.incrementAndGet(), "many", list));
-Type map = Types.MapType.ofOptional(ids.incrementAndGet(), ids.incrementAndGet(), Types.StringType.get(), struct);
-columns.add(Types.NestedField.optional(ids.incrementAndGet(), "c" + columns.size(), Types.ListType.ofOptional(ids.incrementAndGet(), map)));
-}
-TestTable table = TestTable.of(new Schema(columns)).create();
-table.deletePositions(table.append(new RandomValues(3, 50).rows(table.iceberg().schema(), 200)), position -> position % 7 == 0);
+  @Test
+  void everyPrimitiveInEachKindOfNesting() {
+    AtomicInteger ids = new AtomicInteger();
+    List<Types.NestedField> columns = new ArrayList<>();
+    for (Type type : Primitives.TYPES) {
+      Type list = Types.ListType.ofOptional(ids.incrementAndGet(), type);
+      Type struct =
+          Types.StructType.of(
+              Types.NestedField.optional(ids.incrementAndGet(), "one", type),
+              Types.NestedField.optional(ids.incrementAndGet(), "many", list));
+      Type map =
+          Types.MapType.ofOptional(
+              ids.incrementAndGet(), ids.incrementAndGet(), Types.StringType.get(), struct);
+      columns.add(
+          Types.NestedField.optional(
+              ids.incrementAndGet(),
+              "c" + columns.size(),
+              Types.ListType.ofOptional(ids.incrementAndGet(), map)));
+    }
+    TestTable table = TestTable.of(new Schema(columns)).create();
+    table.deletePositions(
+        table.append(new RandomValues(3, 50).rows(table.iceberg().schema(), 200)),
+        position -> position % 7 == 0);
 
-assertSameBytes(table);
-}
+    assertSameBytes(table);
+  }
 
-@Test void longArraysAndAddedFields() {
-TestTable table = TestTable.of("s struct<a: int>, flags array<boolean>").create()
-.sql("INSERT INTO {t} SELECT struct(int(id)), transform(sequence(0, id), n -> if(n % 5 = 0, NULL, n % 2 = 0)) FROM range(140)")
-.sql("ALTER TABLE {t} ADD COLUMNS (s.wide decimal(30,2), s.more array<int>, m map<int, int>)");
+  @Test
+  void longArraysAndAddedFields() {
+    TestTable table =
+        TestTable.of("s struct<a: int>, flags array<boolean>")
+            .create()
+            .sql(
+                "INSERT INTO {t} SELECT struct(int(id)), transform(sequence(0, id), n -> if(n % 5 ="
+                    + " 0, NULL, n % 2 = 0)) FROM range(140)")
+            .sql(
+                "ALTER TABLE {t} ADD COLUMNS (s.wide decimal(30,2), s.more array<int>, m map<int,"
+                    + " int>)");
 
-assertSameBytes(table);
-}
+    assertSameBytes(table);
+  }
 
-@Test
+  @Test
   void aLargeStringRepeatedByADictionary() {
     TestTable table = Numbers.table().create();
     String large = "x".repeat(500_001);

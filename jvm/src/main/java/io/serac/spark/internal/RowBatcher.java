@@ -1,8 +1,8 @@
 package io.serac.spark.internal;
 
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import java.io.IOException;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.execution.RowToColumnConverter;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.StructType;
@@ -19,14 +19,14 @@ public final class RowBatcher {
   private final RowToColumnConverter converter;
   private final OnHeapColumnVector[] columns;
   private final int batchSize;
-private final StructType schema;
-private @Nullable UnsafeProjection leadingFields;
+  private final StructType schema;
+  private @Nullable UnsafeProjection leadingFields;
 
   public RowBatcher(StructType schema, int batchSize) {
     this.converter = new RowToColumnConverter(schema.asNullable());
     this.columns = OnHeapColumnVector.allocateColumns(batchSize, schema);
     this.batchSize = batchSize;
-this.schema = schema;
+    this.schema = schema;
   }
 
   /** The next rows, valid until the next call, or null if there are none. */
@@ -41,9 +41,11 @@ this.schema = schema;
     return count == 0 ? null : new ColumnarBatch(columns, count);
   }
 
-/** Iceberg's reader appends the columns that its deletes need, which Spark 3.5 cannot convert. */
-private InternalRow withoutExtraFields(InternalRow row) {
-if (leadingFields == null) { leadingFields = UnsafeProjection.create(schema.asNullable()); }
-return leadingFields.apply(row);
-}
+  /** Iceberg's reader appends the columns that its deletes need, which Spark 3.5 cannot convert. */
+  private InternalRow withoutExtraFields(InternalRow row) {
+    if (leadingFields == null) {
+      leadingFields = UnsafeProjection.create(schema.asNullable());
+    }
+    return leadingFields.apply(row);
+  }
 }

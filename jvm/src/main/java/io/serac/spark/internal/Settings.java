@@ -33,9 +33,11 @@ public record Settings(
   }
 
   /** For a procedure, which has no stock form to fall back to. */
-public static void require(SparkSession session, Setting<Boolean> flag) {
-if (!flag.in(session)) { throw new UnsupportedOperationException(flag.key() + " is false"); }
-}
+  public static void require(SparkSession session, Setting<Boolean> flag) {
+    if (!flag.in(session)) {
+      throw new UnsupportedOperationException(flag.key() + " is false");
+    }
+  }
 
   public static Settings of(SparkSession session) {
     Setting.checkKeys(session);

@@ -118,7 +118,7 @@ class DeltaQueriesTest {
               .query("EXPLAIN " + mode + " SELECT part, count(data) FROM {t} GROUP BY part")
               .with(Settings.ADAPTIVE, adaptive)
               .run();
-      assertThat(run.rows().get(0)).contains( "SeracDeltaScan");
+      assertThat(run.rows().get(0)).contains("SeracDeltaScan");
     }
   }
 

@@ -28,7 +28,8 @@ class EitherFormatAloneTest {
     assertThat(output)
         .contains("rows [[0], [2]]", "other format absent")
         .noneMatch(line -> line.startsWith("WARN"));
-    assertThat(output).anyMatch(line -> line.contains("[Serac]") || line.contains("SeracDeltaScan"));
+    assertThat(output)
+        .anyMatch(line -> line.contains("[Serac]") || line.contains("SeracDeltaScan"));
   }
 
   /** Uses nothing of the tests' support, which needs both formats. */

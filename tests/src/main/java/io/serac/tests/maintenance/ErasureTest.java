@@ -52,23 +52,24 @@ class ErasureTest {
     assertThat(Traces.of(MARKER, table)).isEmpty();
   }
 
-  @Test void aLoneManifestMustBeRewrittenByForce() {
-TestTable table = TestTable.of("region int, email string").create();
-table.append(List.of(row(1, "other@example.org")));
-table.append(List.of(row(1, MARKER)));
-Procedures.call(table, "rewrite_manifests").run();
-table.sql("DELETE FROM {t} WHERE email = '" + MARKER + "'");
-Procedures.call(table, "rewrite_manifests").run();
-Procedures.expireAllButCurrent(table);
-assertThat(Traces.of(MARKER, table)).containsExactly("manifest");
+  @Test
+  void aLoneManifestMustBeRewrittenByForce() {
+    TestTable table = TestTable.of("region int, email string").create();
+    table.append(List.of(row(1, "other@example.org")));
+    table.append(List.of(row(1, MARKER)));
+    Procedures.call(table, "rewrite_manifests").run();
+    table.sql("DELETE FROM {t} WHERE email = '" + MARKER + "'");
+    Procedures.call(table, "rewrite_manifests").run();
+    Procedures.expireAllButCurrent(table);
+    assertThat(Traces.of(MARKER, table)).containsExactly("manifest");
 
-table.iceberg().rewriteManifests().clusterBy(file -> 0).commit();
-Procedures.expireAllButCurrent(table);
+    table.iceberg().rewriteManifests().clusterBy(file -> 0).commit();
+    Procedures.expireAllButCurrent(table);
 
-assertThat(Traces.of(MARKER, table)).isEmpty();
-}
+    assertThat(Traces.of(MARKER, table)).isEmpty();
+  }
 
-private static TestTable people(boolean partitioned) {
+  private static TestTable people(boolean partitioned) {
     TestTable table =
         TestTable.of("region int, email string")
             .partitionedBy(spec -> partitioned ? spec.identity("region") : spec)

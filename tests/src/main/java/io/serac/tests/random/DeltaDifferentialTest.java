@@ -35,7 +35,8 @@ class DeltaDifferentialTest {
         "",
         rows + " LIMIT 0",
         "'delta.columnMapping.mode' = '" + mapping + "'",
-        "'delta.dataSkippingNumIndexedCols' = '0'", "'delta.feature.allowColumnDefaults' = 'supported'");
+        "'delta.dataSkippingNumIndexedCols' = '0'",
+        "'delta.feature.allowColumnDefaults' = 'supported'");
     for (int files = dice.between(1, 2); files > 0; files--) {
       table.sql(layout(dice), "INSERT INTO {t} " + rows);
       table.sql(

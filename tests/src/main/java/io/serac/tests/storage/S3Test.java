@@ -1,7 +1,5 @@
 package io.serac.tests.storage;
 
-import java.util.function.Function;
-import java.util.HexFormat;
 import static io.serac.tests.storage.Route.PROXY;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,12 +24,14 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -59,7 +59,7 @@ class S3Test {
 
   private static final Map<String, List<String>> UNCHANGING = new HashMap<>();
 
-private static String rows(int count, int files) {
+  private static String rows(int count, int files) {
     return "SELECT id, sha2(string(id), 256) AS text, id %% 7 AS kind FROM range(0, %d, 1, %d)"
         .formatted(count, files);
   }
@@ -71,9 +71,12 @@ private static String rows(int count, int files) {
   }
 
   private static List<String> stockChecksum(String table) {
-Function<String, List<String>> read = name -> Route.FILE_IO.query(name, CHECKSUM).runStock().rows();
-return List.of(LARGE, SMALL_FILES).contains(table) ? UNCHANGING.computeIfAbsent(table, read) : read.apply(table);
-}
+    Function<String, List<String>> read =
+        name -> Route.FILE_IO.query(name, CHECKSUM).runStock().rows();
+    return List.of(LARGE, SMALL_FILES).contains(table)
+        ? UNCHANGING.computeIfAbsent(table, read)
+        : read.apply(table);
+  }
 
   private static List<Request> dataRequests() {
     return PROXY.takeRequests().stream().filter(Request::isOfData).toList();
@@ -201,7 +204,8 @@ return List.of(LARGE, SMALL_FILES).contains(table) ? UNCHANGING.computeIfAbsent(
         request ->
             request.isOfData()
                     && request.method().equals("GET")
-                    && spoiled.size() < 4 && spoiled.add(
+                    && spoiled.size() < 4
+                    && spoiled.add(
                         request.target() + request.header("range").replaceFirst(".*-", ""))
                 ? fault
                 : Fault.NONE);
@@ -228,7 +232,10 @@ return List.of(LARGE, SMALL_FILES).contains(table) ? UNCHANGING.computeIfAbsent(
         .containsPattern("s3://.*\\.(parquet|puffin)")
         .doesNotContain(S3Server.SECRET);
     if (route == Route.DIRECT) {
-      assertThat(messages).contains("Credential=***").doesNotContain(S3Server.KEY_ID, HexFormat.of().formatHex(S3Server.KEY_ID.getBytes(UTF_8)));
+      assertThat(messages)
+          .contains("Credential=***")
+          .doesNotContain(
+              S3Server.KEY_ID, HexFormat.of().formatHex(S3Server.KEY_ID.getBytes(UTF_8)));
     }
   }
 

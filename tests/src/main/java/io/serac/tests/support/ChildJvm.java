@@ -1,7 +1,5 @@
 package io.serac.tests.support;
 
-import java.util.stream.Stream;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
@@ -13,8 +11,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Runs a main class in a JVM like this one, for what can be decided only once in a JVM. */
 public final class ChildJvm {
@@ -30,10 +29,14 @@ public final class ChildJvm {
 
   /** The same, with a change to the entries of this JVM's class path. */
   public static List<String> run(
-      UnaryOperator<Stream<String>> change, List<String> jvmOptions, Class<?> main, String... arguments)
+      UnaryOperator<Stream<String>> change,
+      List<String> jvmOptions,
+      Class<?> main,
+      String... arguments)
       throws IOException, InterruptedException {
     String classPath =
-        change.apply(Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator)))
+        change
+            .apply(Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator)))
             .collect(Collectors.joining(File.pathSeparator));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

@@ -50,7 +50,12 @@ public record Run(List<String> rows, String plan, List<SparkPlan> nodes) {
 
   private static boolean isScan(SparkPlan node) {
     if (node instanceof FileSourceScanExec files) {
-      return files.relation().fileFormat().getClass().getSimpleName().equals("DeltaParquetFileFormat");
+      return files
+          .relation()
+          .fileFormat()
+          .getClass()
+          .getSimpleName()
+          .equals("DeltaParquetFileFormat");
     }
     return node instanceof BatchScanExec || node.nodeName().equals("SeracDeltaScan");
   }

@@ -80,9 +80,9 @@ public final class Spark {
             .config("spark.sql.extensions", DELTA_EXTENSIONS + "," + ICEBERG_EXTENSIONS)
             .config("spark.sql.catalog.spark_catalog", DELTA_CATALOG)
             .config("spark.databricks.delta.snapshotPartitions", "1")
-// Planning is then far quicker, and leaves all filtering to the reader.
-.config("spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols", "0")
-.config("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2")
+            // Planning is then far quicker, and leaves all filtering to the reader.
+            .config("spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols", "0")
+            .config("spark.sql.sources.parallelPartitionDiscovery.parallelism", "2")
             // Spark 4 otherwise asks the driver for every class name that code generation tries.
             .config("spark.sql.artifact.isolation.enabled", "false")
             // Generated code that does not compile must fail a test, not merely run slowly.

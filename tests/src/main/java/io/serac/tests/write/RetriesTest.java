@@ -1,14 +1,14 @@
 package io.serac.tests.write;
 
-import io.serac.tests.support.TestTable;
-import io.serac.tests.support.Metrics;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.ChildJvm;
+import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Scratch;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
+import io.serac.tests.support.TestTable;
 import io.serac.tests.write.support.Commands;
 import io.serac.tests.write.support.Commit;
 import io.serac.tests.write.support.NativeProof;
@@ -50,8 +50,8 @@ class RetriesTest {
           .register(
               "fail_when_done", (UDF1<Long, Long>) RetriesTest::failWhenDone, DataTypes.LongType);
       writeWithRetries();
-retryOnStock();
-} finally {
+      retryOnStock();
+    } finally {
       spark.stop();
     }
   }
@@ -87,17 +87,31 @@ retryOnStock();
   }
 
   private static void retryOnStock() {
-TestTable table = Numbers.table().oneTask().create();
-table.append(Numbers.rows(0, ROWS));
-for (String command : List.of("DELETE FROM {t} WHERE fail_midway(id) % 5 = 0", "INSERT INTO {t} SELECT fail_midway(id) + " + ROWS + ", data FROM {t}")) {
-Commit commit = Commit.of(table, table.query(command).with(Settings.STRICT, true).with("spark.serac.retryOnStock", true).with(Commands.DISTRIBUTION_MODE, "none")::run);
-assertThat(FAILURES.getAndSet(0)).isEqualTo(1);
-assertThat(List.of(commit.metric(Metrics.STOCK_SPLITS), commit.metric("seracStockWriters"))).containsExactly(1L, 1L);
-}
-table.query("SELECT count(DISTINCT id), count(*), count_if(id % 5 = 0) FROM {t}").assertRows("32000, 32000, 0");
-}
+    TestTable table = Numbers.table().oneTask().create();
+    table.append(Numbers.rows(0, ROWS));
+    for (String command :
+        List.of(
+            "DELETE FROM {t} WHERE fail_midway(id) % 5 = 0",
+            "INSERT INTO {t} SELECT fail_midway(id) + " + ROWS + ", data FROM {t}")) {
+      Commit commit =
+          Commit.of(
+              table,
+              table
+                      .query(command)
+                      .with(Settings.STRICT, true)
+                      .with("spark.serac.retryOnStock", true)
+                      .with(Commands.DISTRIBUTION_MODE, "none")
+                  ::run);
+      assertThat(FAILURES.getAndSet(0)).isEqualTo(1);
+      assertThat(List.of(commit.metric(Metrics.STOCK_SPLITS), commit.metric("seracStockWriters")))
+          .containsExactly(1L, 1L);
+    }
+    table
+        .query("SELECT count(DISTINCT id), count(*), count_if(id % 5 = 0) FROM {t}")
+        .assertRows("32000, 32000, 0");
+  }
 
-private static Long failMidway(Long id) {
+  private static Long failMidway(Long id) {
     if (id == ROWS - 1001 && TaskContext.get().attemptNumber() == 0) {
       FAILURES.incrementAndGet();
       throw new IllegalStateException("The first attempt fails midway");

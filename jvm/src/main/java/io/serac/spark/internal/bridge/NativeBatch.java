@@ -1,7 +1,7 @@
 package io.serac.spark.internal.bridge;
 
-import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,11 @@ public final class NativeBatch extends ColumnarBatch {
     super(NativeVector.columns(rows, schema), rows.length());
     this.reader = reader;
     this.split = split;
-for (ColumnVector column : columns) { if (column instanceof NativeVector vector) { vector.owner = this; } }
+    for (ColumnVector column : columns) {
+      if (column instanceof NativeVector vector) {
+        vector.owner = this;
+      }
+    }
   }
 
   long reader() {

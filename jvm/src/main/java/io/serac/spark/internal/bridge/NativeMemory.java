@@ -28,8 +28,8 @@ public final class NativeMemory {
       configure(bytes > 0 ? bytes : overhead(conf) / 2, slots, slots);
     } else if (task != null) {
       long pool = conf.getSizeAsBytes("spark.memory.offHeap.size");
-// A lease never spills, so Spark's own operators must keep enough.
-long limit = bytes > 0 ? Math.min(bytes, pool / 2) : pool / 4;
+      // A lease never spills, so Spark's own operators must keep enough.
+      long limit = bytes > 0 ? Math.min(bytes, pool / 2) : pool / 4;
       OffHeapLease.take(task, limit / slots, (leased, tasks) -> configure(leased, tasks, slots));
     }
   }

@@ -36,7 +36,8 @@ public final class NativeReader implements Closeable {
   }
 
   /**
-   * Moves to the split that {@code request} describes. Its batches carry {@code split}. Tells whether its file is remote, so that it would pay to {@link #expect} the next splits.
+   * Moves to the split that {@code request} describes. Its batches carry {@code split}. Tells
+   * whether its file is remote, so that it would pay to {@link #expect} the next splits.
    *
    * @throws UnsupportedException if the stock reader must read it
    */

@@ -51,8 +51,10 @@ final class NativeVector extends ColumnVector {
   private final long bytes;
   private final ColumnVector[] children;
 
-/** Keeps the batch reachable where Spark moves its columns to another. See {@link NativeReader}. */
-@Nullable NativeBatch owner;
+  /**
+   * Keeps the batch reachable where Spark moves its columns to another. See {@link NativeReader}.
+   */
+  @Nullable NativeBatch owner;
 
   static ColumnVector[] columns(ArrowArray rows, StructType schema) {
     ColumnVector[] columns = of(rows, schema, ALL_ROWS, 0).children;

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.iceberg;
 
-import io.serac.spark.internal.iceberg.direct.DirectIo;
 import io.serac.spark.internal.bridge.SinkFile;
+import io.serac.spark.internal.iceberg.direct.DirectIo;
 import io.serac.spark.internal.storage.Failures;
 import java.io.Closeable;
 import java.io.IOException;
@@ -48,7 +48,9 @@ public final class FileIoSink implements SinkFile, Closeable {
   private ByteBuffer copy(ByteBuffer source) throws IOException {
     if (stream == null) {
       mayExist = true;
-if (object != null) { DirectIo.warnOfFileIo("spark.serac.memory.max has no room for an upload's parts"); }
+      if (object != null) {
+        DirectIo.warnOfFileIo("spark.serac.memory.max has no room for an upload's parts");
+      }
       stream = file.createOrOverwrite();
     }
     byte[] buffer = new byte[Math.min(source.remaining(), COPY_BYTES)];

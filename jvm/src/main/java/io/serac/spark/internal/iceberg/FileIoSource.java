@@ -31,9 +31,11 @@ public final class FileIoSource {
         settings.localIo());
   }
 
-  public static boolean isLocal(String location) { return location.startsWith("/") || location.startsWith("file:"); }
+  public static boolean isLocal(String location) {
+    return location.startsWith("/") || location.startsWith("file:");
+  }
 
-private static StoredFile stored(InputFile file, byte @Nullable [] object) {
+  private static StoredFile stored(InputFile file, byte @Nullable [] object) {
     return file instanceof HadoopInputFile hadoop
         ? new HadoopFile(hadoop.getFileSystem(), hadoop.getPath())
         : new StreamedFile(file, object);

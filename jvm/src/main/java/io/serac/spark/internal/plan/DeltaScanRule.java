@@ -45,7 +45,9 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    if (ScanReport.isOne(plan)) { return plan; } else if (plan instanceof FileSourceScanExec scan) {
+    if (ScanReport.isOne(plan)) {
+      return plan;
+    } else if (plan instanceof FileSourceScanExec scan) {
       boolean isDeltas = scan.relation().fileFormat().getClass().getName().equals(FORMAT);
       return isDeltas && Settings.isEnabled(session, Setting.READ) ? swap(scan) : scan;
     }
@@ -66,8 +68,8 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
             throw new UnsupportedException("the query asks for deleted rows");
           }
           DeltaScan scan = new DeltaScan(stock, settings);
-HadoopFsRelation swapped = new NativeFormat(relation.fileFormat(), scan).over(relation);
-return ScanReport.ofNative(scan.metrics()).over(copy(stock, Map.of("relation", swapped)));
+          HadoopFsRelation swapped = new NativeFormat(relation.fileFormat(), scan).over(relation);
+          return ScanReport.ofNative(scan.metrics()).over(copy(stock, Map.of("relation", swapped)));
         },
         label -> ScanReport.ofStock(label).over(stock));
   }

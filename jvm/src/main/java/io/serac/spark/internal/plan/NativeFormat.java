@@ -1,17 +1,17 @@
 package io.serac.spark.internal.plan;
 
-import org.apache.hadoop.conf.Configuration;
-import io.serac.spark.internal.delta.DeltaScan;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.catalyst.InternalRow;
-import java.util.List;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import io.serac.spark.internal.Scala;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
+import io.serac.spark.internal.delta.DeltaScan;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructType;
 import scala.Function1;
 import scala.collection.Iterator;
 import scala.collection.immutable.Map;
@@ -33,18 +33,43 @@ final class NativeFormat extends ScalaBridges.Format {
   }
 
   /** What Spark asks a format's reader for. */
-  record Read(SparkSession session, StructType data, StructType partitions, StructType wanted, List<Filter> filters, Map<String, String> options, Configuration hadoop) {}
+  record Read(
+      SparkSession session,
+      StructType data,
+      StructType partitions,
+      StructType wanted,
+      List<Filter> filters,
+      Map<String, String> options,
+      Configuration hadoop) {}
 
   /** A copy of {@code relation} that is read through this format. */
   HadoopFsRelation over(HadoopFsRelation relation) {
-    return relation.copy(relation.location(), relation.partitionSchema(), relation.dataSchema(), relation.bucketSpec(), this, relation.options(), relation.sparkSession());
+    return relation.copy(
+        relation.location(),
+        relation.partitionSchema(),
+        relation.dataSchema(),
+        relation.bucketSpec(),
+        this,
+        relation.options(),
+        relation.sparkSession());
   }
 
   @Override
   Function1<PartitionedFile, Iterator<InternalRow>> readers(Read read) {
-    return scan.readers(read.wanted(), read.filters(), read.options().get(RETURNING_BATCH).contains("true"), read.hadoop(),
-        (wanted, asBatches) -> stock.buildReaderWithPartitionValues(read.session(), read.data(), read.partitions(), wanted, Scala.list(read.filters()),
-            Scala.with(read.options(), RETURNING_BATCH, asBatches.toString()), read.hadoop()));
+    return scan.readers(
+        read.wanted(),
+        read.filters(),
+        read.options().get(RETURNING_BATCH).contains("true"),
+        read.hadoop(),
+        (wanted, asBatches) ->
+            stock.buildReaderWithPartitionValues(
+                read.session(),
+                read.data(),
+                read.partitions(),
+                wanted,
+                Scala.list(read.filters()),
+                Scala.with(read.options(), RETURNING_BATCH, asBatches.toString()),
+                read.hadoop()));
   }
 
   @Override

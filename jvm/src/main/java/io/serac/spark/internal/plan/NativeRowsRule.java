@@ -1,11 +1,7 @@
 package io.serac.spark.internal.plan;
 
-import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.types.StructType;
-import java.util.Arrays;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.ArrayType;
 import io.serac.spark.internal.Scala;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,7 +15,11 @@ import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Builds a native scan's rows natively where the operator above wants whole rows. Under a filter, a
@@ -58,7 +58,8 @@ public final class NativeRowsRule extends ColumnarRule {
     // The node passes on the scan's partitioning, which a new name would hide from it.
     boolean isPlain =
         wanted.stream()
-            .allMatch(column -> column instanceof Attribute attribute && hasLayout(attribute.dataType()));
+            .allMatch(
+                column -> column instanceof Attribute attribute && hasLayout(attribute.dataType()));
     return Picks.of(wanted, columns)
         .filter(picks -> isPlain && !wanted.isEmpty())
         .map(picks -> new NativeRows(picks).over(scan));
@@ -75,9 +76,14 @@ public final class NativeRowsRule extends ColumnarRule {
 
   /** The core holds bytes and shorts as ints, whose sign would fill more of a row's word. */
   private static boolean hasLayout(DataType type) {
-if (type instanceof StructType struct) { return Arrays.stream(struct.fields()).allMatch(field -> hasLayout(field.dataType())); }
-else if (type instanceof ArrayType list) { return hasLayout(list.elementType()); }
-else if (type instanceof MapType map) { return hasLayout(map.keyType()) && hasLayout(map.valueType()); }
-return type instanceof AtomicType && !Set.of("variant", "byte", "short").contains(type.typeName());
-}
+    if (type instanceof StructType struct) {
+      return Arrays.stream(struct.fields()).allMatch(field -> hasLayout(field.dataType()));
+    } else if (type instanceof ArrayType list) {
+      return hasLayout(list.elementType());
+    } else if (type instanceof MapType map) {
+      return hasLayout(map.keyType()) && hasLayout(map.valueType());
+    }
+    return type instanceof AtomicType
+        && !Set.of("variant", "byte", "short").contains(type.typeName());
+  }
 }

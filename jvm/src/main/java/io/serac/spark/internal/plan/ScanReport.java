@@ -14,19 +14,30 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
 
-/** Passes on a file scan's output, and shows what that node has no room for: a label, and metrics. */
+/**
+ * Passes on a file scan's output, and shows what that node has no room for: a label, and metrics.
+ */
 record ScanReport(String name, java.util.Map<String, SQLMetric> metrics) implements Step {
-static ScanReport ofNative(FileScanMetrics metrics) { return new ScanReport("SeracDeltaScan", metrics.byName()); }
+  static ScanReport ofNative(FileScanMetrics metrics) {
+    return new ScanReport("SeracDeltaScan", metrics.byName());
+  }
 
-static ScanReport ofStock(String label) { return new ScanReport(label + " DeltaScan", java.util.Map.of()); }
+  static ScanReport ofStock(String label) {
+    return new ScanReport(label + " DeltaScan", java.util.Map.of());
+  }
 
-static boolean isOne(SparkPlan plan) { return plan instanceof Exec; }
+  static boolean isOne(SparkPlan plan) {
+    return plan instanceof Exec;
+  }
 
-/** The native scan below {@code plan}, if that is this step's node. */
-static Optional<FileSourceScanExec> scanBelow(SparkPlan plan) {
- return plan instanceof Exec report && report.child() instanceof FileSourceScanExec scan && scan.relation().fileFormat() instanceof NativeFormat ? Optional.of(scan) : Optional.empty(); }
-
-  
+  /** The native scan below {@code plan}, if that is this step's node. */
+  static Optional<FileSourceScanExec> scanBelow(SparkPlan plan) {
+    return plan instanceof Exec report
+            && report.child() instanceof FileSourceScanExec scan
+            && scan.relation().fileFormat() instanceof NativeFormat
+        ? Optional.of(scan)
+        : Optional.empty();
+  }
 
   @Override
   public List<Attribute> output(List<Attribute> input) {

@@ -1,17 +1,11 @@
 package io.serac.spark.internal.procedure;
 
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
-import java.util.Arrays;
-import io.serac.spark.internal.procedure.Procedure.Parameter;
-import io.serac.spark.internal.iceberg.scan.IcebergScans;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.sql.execution.columnar.InMemoryRelation;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import io.serac.spark.internal.procedure.Procedure.Parameter;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -22,7 +16,13 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.Utils;
@@ -65,12 +65,13 @@ final class CheckProcedure implements Procedure {
   public Row call(SparkSession spark, Row arguments) {
     Settings.require(spark, Setting.PROCEDURES);
     SparkSession session = Procedures.copyOf(spark);
-// A copy forgets what USE chose.
-CatalogManager catalogs = spark.sessionState().catalogManager();
-session.sessionState().catalogManager().setCurrentCatalog(catalogs.currentCatalog().name());
-if (!Arrays.equals(catalogs.currentNamespace(), session.sessionState().catalogManager().currentNamespace())) {
-session.sessionState().catalogManager().setCurrentNamespace(catalogs.currentNamespace());
-}
+    // A copy forgets what USE chose.
+    CatalogManager catalogs = spark.sessionState().catalogManager();
+    session.sessionState().catalogManager().setCurrentCatalog(catalogs.currentCatalog().name());
+    if (!Arrays.equals(
+        catalogs.currentNamespace(), session.sessionState().catalogManager().currentNamespace())) {
+      session.sessionState().catalogManager().setCurrentNamespace(catalogs.currentNamespace());
+    }
     session.conf().set("spark.sql.adaptive.enabled", false);
     session.conf().set(Setting.STRICT.key(), false);
     session.conf().set(Setting.ENABLED.key(), false);
@@ -102,10 +103,12 @@ session.sessionState().catalogManager().setCurrentNamespace(catalogs.currentName
   private static void checkQuery(Dataset<Row> rows, @Nullable String maxSize) {
     LogicalPlan plan = rows.queryExecution().optimizedPlan();
     if (rows.queryExecution().analyzed() instanceof Filter where && mayVary(where.condition())) {
-throw new IllegalArgumentException("The argument where must choose the same rows each time: use no random number, current time or subquery");
-} else if (plan.exists(node -> node instanceof InMemoryRelation)) {
-throw new IllegalArgumentException("The table is cached, so neither reader would run");
-}
+      throw new IllegalArgumentException(
+          "The argument where must choose the same rows each time: use no random number, current"
+              + " time or subquery");
+    } else if (plan.exists(node -> node instanceof InMemoryRelation)) {
+      throw new IllegalArgumentException("The table is cached, so neither reader would run");
+    }
     if (maxSize != null) {
       long limit = bytes(maxSize);
       double size =
@@ -121,15 +124,19 @@ throw new IllegalArgumentException("The table is cached, so neither reader would
   }
 
   private static boolean mayVary(Expression condition) {
-return !condition.deterministic() || condition.containsPattern(TreePattern.CURRENT_LIKE()) || condition.containsPattern(TreePattern.PLAN_EXPRESSION());
-}
+    return !condition.deterministic()
+        || condition.containsPattern(TreePattern.CURRENT_LIKE())
+        || condition.containsPattern(TreePattern.PLAN_EXPRESSION());
+  }
 
-/** Iceberg's statistics go by the columns' types, and Delta's by the files. */
-private static double storedBytes(LogicalPlan leaf) {
-return leaf instanceof DataSourceV2ScanRelation relation ? (double) IcebergScans.storedBytes(relation.scan()) : leaf.stats().sizeInBytes().toDouble();
-}
+  /** Iceberg's statistics go by the columns' types, and Delta's by the files. */
+  private static double storedBytes(LogicalPlan leaf) {
+    return leaf instanceof DataSourceV2ScanRelation relation
+        ? (double) IcebergScans.storedBytes(relation.scan())
+        : leaf.stats().sizeInBytes().toDouble();
+  }
 
-private static long bytes(String size) {
+  private static long bytes(String size) {
     try {
       return JavaUtils.byteStringAsBytes(size);
     } catch (NumberFormatException e) {

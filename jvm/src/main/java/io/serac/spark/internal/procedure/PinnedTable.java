@@ -1,16 +1,16 @@
 package io.serac.spark.internal.procedure;
 
-import java.util.stream.Stream;
-import java.util.Arrays;
-import org.apache.spark.sql.connector.catalog.Identifier;
 import io.serac.spark.internal.Scala;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -48,12 +48,20 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
     if (!isDelta && !format.getClass().getName().startsWith("org.apache.iceberg.")) {
       throw new IllegalArgumentException("'" + given + "' is neither an Iceberg nor a Delta table");
     }
-    if (!isDelta && leaf instanceof DataSourceV2Relation relation && relation.identifier().isDefined()) {
-// Only after a whole name does Spark look for a metadata table.
-Identifier table = relation.identifier().get();
-name = quoted(Stream.of(new String[] {relation.catalog().get().name()}, table.namespace(), new String[] {table.name()}).flatMap(Arrays::stream));
-}
-String latest =
+    if (!isDelta
+        && leaf instanceof DataSourceV2Relation relation
+        && relation.identifier().isDefined()) {
+      // Only after a whole name does Spark look for a metadata table.
+      Identifier table = relation.identifier().get();
+      name =
+          quoted(
+              Stream.of(
+                      new String[] {relation.catalog().get().name()},
+                      table.namespace(),
+                      new String[] {table.name()})
+                  .flatMap(Arrays::stream));
+    }
+    String latest =
         isDelta
             ? "DESCRIBE HISTORY %s LIMIT 1"
             : "SELECT snapshot_id FROM %s.refs WHERE name = 'main'";
@@ -64,17 +72,18 @@ String latest =
 
   private static String quoted(SparkSession session, String name) {
     try {
-      return quoted(Scala.toJava(session.sessionState().sqlParser().parseMultipartIdentifier(name)).stream());
+      return quoted(
+          Scala.toJava(session.sessionState().sqlParser().parseMultipartIdentifier(name)).stream());
     } catch (AnalysisException e) {
       throw new IllegalArgumentException("'" + name + "' is not the name of a table", e);
     }
   }
 
   private static String quoted(Stream<String> parts) {
-return parts.map(part -> "`" + part.replace("`", "``") + "`").collect(Collectors.joining("."));
-}
+    return parts.map(part -> "`" + part.replace("`", "``") + "`").collect(Collectors.joining("."));
+  }
 
-Dataset<Row> rows() {
+  Dataset<Row> rows() {
     return session.sql(
         "SELECT * FROM " + name + (snapshot == null ? " LIMIT 0" : " VERSION AS OF " + snapshot));
   }
@@ -85,8 +94,10 @@ Dataset<Row> rows() {
       return null;
     } else if (isDelta) {
       Reading counted = Reading.of(rows().select(functions.lit(1)));
-      if (counted.reasonForStock().isPresent()) { return "unknown, since only a native scan counts deleted rows"; }
-long deleted = counted.metric("seracDeletedByVectors");
+      if (counted.reasonForStock().isPresent()) {
+        return "unknown, since only a native scan counts deleted rows";
+      }
+      long deleted = counted.metric("seracDeletedByVectors");
       return manyDeleted(
           deleted, deleted + counted.checksum().rows(), "REORG TABLE ... APPLY (PURGE)");
     }

@@ -1,7 +1,6 @@
 package io.serac.spark.internal.procedure;
 
 import io.serac.spark.internal.Scala;
-import java.io.Serializable;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -23,8 +22,8 @@ public record Reading(Checksum checksum, double seconds, SparkPlan plan) {
 
   /** Of the rows' bytes in Spark's binary form, whatever their order. */
   public record Checksum(long rows, long hashSum) {
-/** As an array, since Kryo cannot carry a record. */
-public static Iterator<long[]> of(Iterator<InternalRow> rows) {
+    /** As an array, since Kryo cannot carry a record. */
+    public static Iterator<long[]> of(Iterator<InternalRow> rows) {
       long count = 0;
       long sum = 0;
       for (; rows.hasNext(); count++) {
@@ -36,13 +35,16 @@ public static Iterator<long[]> of(Iterator<InternalRow> rows) {
       return List.of(new long[] {count, sum}).iterator();
     }
 
-    public static long[] add(long[] a, long[] b) { return new long[] {a[0] + b[0], a[1] + b[1]}; }
+    public static long[] add(long[] a, long[] b) {
+      return new long[] {a[0] + b[0], a[1] + b[1]};
+    }
   }
 
   static Reading of(Dataset<Row> query) {
     long start = System.nanoTime();
     var execution = query.queryExecution();
-    long[] totals = SQLExecution.withNewExecutionId(
+    long[] totals =
+        SQLExecution.withNewExecutionId(
             execution,
             Option.apply("serac.system.check"),
             () ->
@@ -51,7 +53,10 @@ public static Iterator<long[]> of(Iterator<InternalRow> rows) {
                     .toJavaRDD()
                     .mapPartitions(Checksum::of)
                     .fold(new long[2], Checksum::add));
-    return new Reading(new Checksum(totals[0], totals[1]), Math.round((System.nanoTime() - start) / 1e6) / 1e3, execution.executedPlan());
+    return new Reading(
+        new Checksum(totals[0], totals[1]),
+        Math.round((System.nanoTime() - start) / 1e6) / 1e3,
+        execution.executedPlan());
   }
 
   long metric(String name) {

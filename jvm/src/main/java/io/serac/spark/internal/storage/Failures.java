@@ -21,10 +21,13 @@ public final class Failures {
         }
       }
       // Spark tells a missing file by the exception's class.
-String message = location + ": " + e;
-IOException named = e instanceof FileNotFoundException ? new FileNotFoundException(message) : new IOException(message);
-named.initCause(e);
-throw named;
+      String message = location + ": " + e;
+      IOException named =
+          e instanceof FileNotFoundException
+              ? new FileNotFoundException(message)
+              : new IOException(message);
+      named.initCause(e);
+      throw named;
     }
   }
 }

@@ -1,18 +1,10 @@
 package io.serac.spark.internal.plan;
 
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
-import org.apache.spark.sql.sources.Filter;
-import scala.collection.immutable.Map;
-import scala.collection.Iterator;
-import scala.Function1;
 import io.serac.spark.internal.Scala;
 import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
@@ -22,9 +14,17 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.BlockingOperatorWithCodegen;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructType;
+import scala.Function1;
 import scala.Option;
 import scala.collection.IndexedSeq;
+import scala.collection.Iterator;
 import scala.collection.Seq;
+import scala.collection.immutable.Map;
 
 /** The overrides and constructors whose parameters differ between the Spark lines. */
 final class ScalaBridges {
@@ -63,19 +63,32 @@ final class ScalaBridges {
   }
 
   abstract static class Format extends ParquetFileFormat {
-private static final long serialVersionUID = 1;
+    private static final long serialVersionUID = 1;
 
-abstract Function1<PartitionedFile, Iterator<InternalRow>> readers(NativeFormat.Read read);
+    abstract Function1<PartitionedFile, Iterator<InternalRow>> readers(NativeFormat.Read read);
 
-/** Any, since a split that is left to stock has vectors of another class. */
-@Override public Option<Seq<String>> vectorTypes(StructType data, StructType partitions, SQLConf conf) { return Option.empty(); }
+    /** Any, since a split that is left to stock has vectors of another class. */
+    @Override
+    public Option<Seq<String>> vectorTypes(StructType data, StructType partitions, SQLConf conf) {
+      return Option.empty();
+    }
 
-@Override public Function1<PartitionedFile, Iterator<InternalRow>> buildReaderWithPartitionValues(SparkSession session, StructType data, StructType partitions, StructType wanted, Seq<Filter> filters, Map<String, String> options, Configuration hadoop) {
- return readers(new NativeFormat.Read(session, data, partitions, wanted, Scala.toJava(filters), options, hadoop));
-}
-}
+    @Override
+    public Function1<PartitionedFile, Iterator<InternalRow>> buildReaderWithPartitionValues(
+        SparkSession session,
+        StructType data,
+        StructType partitions,
+        StructType wanted,
+        Seq<Filter> filters,
+        Map<String, String> options,
+        Configuration hadoop) {
+      return readers(
+          new NativeFormat.Read(
+              session, data, partitions, wanted, Scala.toJava(filters), options, hadoop));
+    }
+  }
 
-interface RowConsumer extends BlockingOperatorWithCodegen {
+  interface RowConsumer extends BlockingOperatorWithCodegen {
     String consumeRow(List<ExprCode> columns);
 
     @Override

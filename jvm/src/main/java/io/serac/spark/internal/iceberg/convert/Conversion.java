@@ -60,7 +60,7 @@ public final class Conversion {
 
   public Result run() {
     Settings.require(spark, Setting.ENABLED);
-Settings.require(spark, Setting.PROCEDURES);
+    Settings.require(spark, Setting.PROCEDURES);
     table.refresh();
     checkTable();
     try {

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.iceberg.convert;
 
-import java.util.regex.Pattern;
 import io.serac.spark.ConvertEqualityDeletes;
+import java.util.regex.Pattern;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expression;
@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** Reads the text arguments of the procedure. */
 public final class ConversionCall {
   /** Iceberg loads such a name as the whole table. */
-private static final Pattern SELECTOR = Pattern.compile("(?s).*\\.`?(branch|tag|snapshot_id|at_timestamp)_.*");
+  private static final Pattern SELECTOR =
+      Pattern.compile("(?s).*\\.`?(branch|tag|snapshot_id|at_timestamp)_.*");
 
-private ConversionCall() {}
+  private ConversionCall() {}
 
   public static ConvertEqualityDeletes.Result run(
       SparkSession spark,
@@ -44,9 +45,12 @@ private ConversionCall() {}
       throw new IllegalArgumentException("'" + name + "' is not an Iceberg table of data");
     }
     if (SELECTOR.matcher(name).matches() && !SELECTOR.matcher(table.name()).matches()) {
-throw new IllegalArgumentException("'" + name + "' names a version: give the table alone, and any branch as branch => '...'");
-}
-return table;
+      throw new IllegalArgumentException(
+          "'"
+              + name
+              + "' names a version: give the table alone, and any branch as branch => '...'");
+    }
+    return table;
   }
 
   private static Expression parse(SparkSession spark, String name, String where) {

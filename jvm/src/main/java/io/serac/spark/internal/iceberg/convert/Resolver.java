@@ -1,7 +1,6 @@
 package io.serac.spark.internal.iceberg.convert;
 
 import io.serac.spark.internal.Jobs;
-import org.apache.iceberg.DeleteFile;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.source.SerializableTableWithSize;
@@ -34,10 +34,11 @@ final class Resolver {
   private final boolean dryRun;
   private final CollectionAccumulator<String> puffinFiles;
   private final Map<String, Outcome> outcomes = new HashMap<>();
-  /** The delete files that went into each outcome. A rollback may take one away. */
-private final Map<String, List<DeleteFile>> applied = new HashMap<>();
 
-private long scannedFiles;
+  /** The delete files that went into each outcome. A rollback may take one away. */
+  private final Map<String, List<DeleteFile>> applied = new HashMap<>();
+
+  private long scannedFiles;
 
   Resolver(SparkSession spark, Table table, boolean dryRun) {
     this.spark = spark;
@@ -54,7 +55,10 @@ private long scannedFiles;
     List<FileScanTask> stale = new ArrayList<>();
     for (FileScanTask file : files) {
       Outcome known = outcomes.get(file.file().location());
-      if (known != null && DeleteFileSet.of(file.deletes()).containsAll(applied.getOrDefault(known.dataFile(), List.of())) && DeleteFileSet.of(known.basis())
+      if (known != null
+          && DeleteFileSet.of(file.deletes())
+              .containsAll(applied.getOrDefault(known.dataFile(), List.of()))
+          && DeleteFileSet.of(known.basis())
               .equals(DeleteFileSet.of(ResolveKeys.positionDeletes(file)))) {
         resolved.add(known);
       } else {
@@ -79,11 +83,10 @@ private long scannedFiles;
     ResolveKeys job =
         new ResolveKeys(
             shared, UUID.randomUUID().toString(), Settings.of(spark), dryRun, puffinFiles);
-    List<Outcome> found =
-        Jobs.run(spark, tasks, job);
+    List<Outcome> found = Jobs.run(spark, tasks, job);
     found.forEach(outcome -> outcomes.put(outcome.dataFile(), outcome));
     files.forEach(file -> applied.put(file.file().location(), file.deletes()));
-scannedFiles += files.size();
+    scannedFiles += files.size();
     return found;
   }
 

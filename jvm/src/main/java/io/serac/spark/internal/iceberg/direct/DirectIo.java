@@ -1,12 +1,12 @@
 package io.serac.spark.internal.iceberg.direct;
 
-import io.serac.spark.internal.iceberg.FileIoSource;
-import io.serac.spark.internal.iceberg.Members;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.serac.spark.internal.Json;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.Warnings;
 import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.FileIoSource;
+import io.serac.spark.internal.iceberg.Members;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,18 +33,24 @@ public final class DirectIo {
     try {
       return Json.bytes(object(unwrapped(io), location));
     } catch (UnsupportedException e) {
-      warnOfFileIo(e.reason()); return null; } }
+      warnOfFileIo(e.reason());
+      return null;
+    }
+  }
 
-public static void warnOfFileIo(String reason) {
-Warnings.once("spark.serac.io.direct.enabled is set, but files go through the table's FileIO: " + reason);
-}
+  public static void warnOfFileIo(String reason) {
+    Warnings.once(
+        "spark.serac.io.direct.enabled is set, but files go through the table's FileIO: " + reason);
+  }
 
   /** From Iceberg 1.11 on, a scan broadcasts its FileIO inside this. */
-private static FileIO unwrapped(FileIO io) {
- return io.getClass().getSimpleName().equals("SerializableFileIOWithSize") ? (FileIO) Members.read(Members.field(io.getClass(), "fileIO"), io) : io;
-}
+  private static FileIO unwrapped(FileIO io) {
+    return io.getClass().getSimpleName().equals("SerializableFileIOWithSize")
+        ? (FileIO) Members.read(Members.field(io.getClass(), "fileIO"), io)
+        : io;
+  }
 
-private static ObjectNode object(FileIO io, String location) {
+  private static ObjectNode object(FileIO io, String location) {
     Matcher parts = LOCATION.matcher(location);
     if (!parts.matches()) {
       throw new UnsupportedException("a location is not a plain bucket and key");

@@ -1,10 +1,10 @@
 package io.serac.spark.internal.iceberg.direct;
 
-import java.util.stream.Stream;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Iceberg's properties for each store, under the names that the object_store crate has for them.
@@ -16,7 +16,7 @@ final class Stores {
     Store store = new Store("s3", properties, "s3.", "client.", "http-client.");
     store.option("bucket", bucket);
     String region = store.require("client.region");
-store.option("region", region);
+    store.option("region", region);
     store.secret("access_key_id", store.require("s3.access-key-id"));
     store.secret("secret_access_key", store.require("s3.secret-access-key"));
     store.take("s3.session-token").ifPresent(token -> store.secret("session_token", token));
@@ -27,7 +27,8 @@ store.option("region", region);
     if (endpoint.isPresent() && !isPathStyle) {
       throw Store.refusal("s3.endpoint without s3.path-style-access");
     }
-    endpoint.ifPresentOrElse(url -> store.endpoint("endpoint", "s3.endpoint", url), () -> requireUsualHost(region));
+    endpoint.ifPresentOrElse(
+        url -> store.endpoint("endpoint", "s3.endpoint", url), () -> requireUsualHost(region));
     // A name with a dot matches no wildcard certificate.
     store.option("virtual_hosted_style_request", !isPathStyle && !bucket.contains("."));
 
@@ -49,14 +50,25 @@ store.option("region", region);
   }
 
   /** The SDK has other ways to choose a host than the catalog's properties. */
-private static void requireUsualHost(String region) {
-if (region.matches("(cn|eusc|\\w+-iso\\w*)-.*|.*fips.*")) { throw Store.refusal("the region " + region); }
-Optional<String> other = Stream.concat(System.getenv().keySet().stream(), System.getProperties().stringPropertyNames().stream())
-.filter(name -> name.matches("(?i)aws[._](use_?)?(endpoint_?url(_?s3)?|(fips|dualstack)_?endpoint)")).findFirst();
-if (other.isPresent()) { throw Store.refusal(other.get()); }
-}
+  private static void requireUsualHost(String region) {
+    if (region.matches("(cn|eusc|\\w+-iso\\w*)-.*|.*fips.*")) {
+      throw Store.refusal("the region " + region);
+    }
+    Optional<String> other =
+        Stream.concat(
+                System.getenv().keySet().stream(),
+                System.getProperties().stringPropertyNames().stream())
+            .filter(
+                name ->
+                    name.matches(
+                        "(?i)aws[._](use_?)?(endpoint_?url(_?s3)?|(fips|dualstack)_?endpoint)"))
+            .findFirst();
+    if (other.isPresent()) {
+      throw Store.refusal(other.get());
+    }
+  }
 
-private static void encryption(Store store) {
+  private static void encryption(Store store) {
     String type = store.take("s3.sse.type").orElse("none").toLowerCase(Locale.ROOT);
     String option = "server_side_encryption";
     switch (type) {

@@ -1,12 +1,12 @@
 package io.serac.spark.internal.iceberg.scan;
 
-import io.serac.spark.internal.iceberg.FileIoSource;
 import io.serac.spark.internal.ScanMetrics;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.CorruptFileException;
 import io.serac.spark.internal.bridge.NativeReader;
 import io.serac.spark.internal.bridge.ScanCounter;
 import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.iceberg.FileIoSource;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -99,9 +99,11 @@ final class IcebergReader implements PartitionReader<ColumnarBatch> {
       }
       byte[] request =
           expected.isEmpty() ? Requests.split(partition.read(), split, filter) : expected.remove();
-      if (!FileIoSource.isLocal(location)) { lookAhead(nativeReader); }
-// Where a location looks local, only its first opening tells.
-if (nativeReader.open(request, filter.usesResiduals() ? null : split)) {
+      if (!FileIoSource.isLocal(location)) {
+        lookAhead(nativeReader);
+      }
+      // Where a location looks local, only its first opening tells.
+      if (nativeReader.open(request, filter.usesResiduals() ? null : split)) {
         lookAhead(nativeReader);
       }
       nativeSplits++;

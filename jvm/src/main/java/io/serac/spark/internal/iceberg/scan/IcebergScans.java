@@ -102,11 +102,11 @@ public final class IcebergScans {
   }
 
   /** The size of the data and delete files that a scan reads. */
-public static long storedBytes(Scan scan) {
-return ScanInternals.get().taskGroups(scan).stream().mapToLong(ScanTaskGroup::sizeBytes).sum();
-}
+  public static long storedBytes(Scan scan) {
+    return ScanInternals.get().taskGroups(scan).stream().mapToLong(ScanTaskGroup::sizeBytes).sum();
+  }
 
-/** Only a file's footer tells for sure, but this spares most such tables a slower fallback. */
+  /** Only a file's footer tells for sure, but this spares most such tables a slower fallback. */
   private static void checkVariants(Table table, Schema projection) {
     if (PropertyUtil.propertyAsBoolean(table.properties(), "write.parquet.shred-variants", false)
         && TypeUtil.find(projection, type -> type.isVariantType()) != null) {

@@ -123,10 +123,14 @@ final class RowWriter implements AutoCloseable {
     }
   }
 
-  private void writeAssigned() throws IOException { files.writeAssigned(); peakMemory = writer.peakMemory(); }
+  private void writeAssigned() throws IOException {
+    files.writeAssigned();
+    peakMemory = writer.peakMemory();
+  }
 
-List<DataFile> finish() throws IOException {
-    flush(); return files.finish();
+  List<DataFile> finish() throws IOException {
+    flush();
+    return files.finish();
   }
 
   Stream<CustomTaskMetric> metrics() {

@@ -1,18 +1,18 @@
 package io.serac.spark.internal.iceberg.write;
 
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.types.DataType;
 import io.serac.spark.internal.BatchRow;
 import io.serac.spark.internal.Forwarding;
 import io.serac.spark.internal.WriteMetrics;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,8 +35,12 @@ final class StockWriters {
           }
           ColumnarBatch batch = whole.picked();
           // A columnar row's own copy misplaces the nulls of arrays in early releases of Spark 3.5.
-UnsafeProjection toBinary = UnsafeProjection.create(IntStream.range(0, batch.numCols()).mapToObj(column -> batch.column(column).dataType()).toArray(DataType[]::new));
-for (int row = 0; row < batch.numRows(); row++) {
+          UnsafeProjection toBinary =
+              UnsafeProjection.create(
+                  IntStream.range(0, batch.numCols())
+                      .mapToObj(column -> batch.column(column).dataType())
+                      .toArray(DataType[]::new));
+          for (int row = 0; row < batch.numRows(); row++) {
             // Iceberg keeps a row's strings in its dictionaries, and native memory does not last.
             stock.write(toBinary.apply(batch.getRow(row)).copy());
           }

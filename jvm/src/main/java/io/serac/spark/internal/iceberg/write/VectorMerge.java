@@ -1,7 +1,5 @@
 package io.serac.spark.internal.iceberg.write;
 
-import org.apache.spark.api.java.function.Function;
-import org.apache.iceberg.util.BinPacking;
 import io.serac.spark.internal.Jobs;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import java.io.IOException;
@@ -9,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,9 +15,9 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.WriteResult;
+import org.apache.iceberg.util.BinPacking;
 import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -51,8 +48,10 @@ final class VectorMerge {
 
     List<DeleteFile> kept = new ArrayList<>();
     byDataFile.values().stream().filter(vectors -> vectors.size() == 1).forEach(kept::addAll);
-    List<List<List<DeleteFile>>> tasks = new BinPacking.ListPacker<List<DeleteFile>>(IcebergWrite.FILES_PER_TASK, 1, false).pack(contested, file -> 1L);
-kept.addAll(Jobs.run(session, tasks, new Merger(writers)));
+    List<List<List<DeleteFile>>> tasks =
+        new BinPacking.ListPacker<List<DeleteFile>>(IcebergWrite.FILES_PER_TASK, 1, false)
+            .pack(contested, file -> 1L);
+    kept.addAll(Jobs.run(session, tasks, new Merger(writers)));
     Arrays.fill(messages, iceberg.deltaMessage(WriteResult.builder().build()));
     messages[0] =
         iceberg.deltaMessage(
@@ -70,11 +69,15 @@ kept.addAll(Jobs.run(session, tasks, new Merger(writers)));
     unused.forEach(location -> FileIoSink.delete(io, location));
   }
 
-  private record Merger(DeltaWriters writers) implements Function<List<List<DeleteFile>>, List<DeleteFile>> {
-@Override public List<DeleteFile> call(List<List<DeleteFile>> groups) throws IOException { return merge(groups, writers); }
-}
+  private record Merger(DeltaWriters writers)
+      implements Function<List<List<DeleteFile>>, List<DeleteFile>> {
+    @Override
+    public List<DeleteFile> call(List<List<DeleteFile>> groups) throws IOException {
+      return merge(groups, writers);
+    }
+  }
 
-private static List<DeleteFile> merge(List<List<DeleteFile>> groups, DeltaWriters writers)
+  private static List<DeleteFile> merge(List<List<DeleteFile>> groups, DeltaWriters writers)
       throws IOException {
     Map<String, List<DeleteFile>> parts = new HashMap<>();
     groups.forEach(vectors -> parts.put(vectors.get(0).referencedDataFile(), vectors));

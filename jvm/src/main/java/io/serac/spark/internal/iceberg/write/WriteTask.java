@@ -1,6 +1,5 @@
 package io.serac.spark.internal.iceberg.write;
 
-import org.apache.iceberg.hadoop.HadoopOutputFile;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.iceberg.FileIoSink;
 import io.serac.spark.internal.iceberg.direct.DirectIo;
@@ -9,6 +8,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.encryption.EncryptedOutputFile;
+import org.apache.iceberg.hadoop.HadoopOutputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.OutputFileFactory;
 
@@ -25,9 +25,9 @@ public record WriteTask(
     Settings settings) {
 
   /** The direct path keeps parts of each open file in memory, where FileIO uses the disk. */
-private static final int MAX_DIRECT_FILES = 4;
+  private static final int MAX_DIRECT_FILES = 4;
 
-static WriteTask of(
+  static WriteTask of(
       Object stockFactory, String operationId, int partitionId, long taskId, Settings settings) {
     WriteInternals iceberg = WriteInternals.get();
     return new WriteTask(
@@ -47,14 +47,17 @@ static WriteTask of(
   }
 
   FileIoSink sink(EncryptedOutputFile location, int openFiles) {
-OutputFile file = location.encryptingOutputFile();
-byte[] object = DirectIo.describe(table.io(), file.location(), settings);
-if (object != null && (file instanceof HadoopOutputFile || openFiles > MAX_DIRECT_FILES)) {
-DirectIo.warnOfFileIo(file instanceof HadoopOutputFile ? "it uses Hadoop's settings" : "a task writes many partitions at once");
-object = null;
-}
-return new FileIoSink(file, object);
-}
+    OutputFile file = location.encryptingOutputFile();
+    byte[] object = DirectIo.describe(table.io(), file.location(), settings);
+    if (object != null && (file instanceof HadoopOutputFile || openFiles > MAX_DIRECT_FILES)) {
+      DirectIo.warnOfFileIo(
+          file instanceof HadoopOutputFile
+              ? "it uses Hadoop's settings"
+              : "a task writes many partitions at once");
+      object = null;
+    }
+    return new FileIoSink(file, object);
+  }
 
   OutputFileFactory dataFiles() {
     return files(FileFormat.PARQUET).suffix("serac").build();
