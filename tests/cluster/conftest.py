@@ -68,6 +68,7 @@ class Installation:
     def run(self, program, *arguments):
         done = subprocess.run(
             self.command(program, *arguments),
+            check=False,
             cwd=self.folder,
             env=self.environment,
             capture_output=True,
