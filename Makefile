@@ -9,7 +9,8 @@ RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'
 OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
 
 .PHONY: jars publish demo test test-cluster test-upstream lint lint-rust format clean
-.PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-references bench-report bench-memory
+.PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-references bench-report
+.PHONY: bench-sweep bench-memory
 .NOTPARALLEL:
 
 jars:
@@ -62,6 +63,9 @@ bench-references:
 
 bench-report:
 	$(RUN) report$(LINE) --args=' $(OPTIONS)'
+
+bench-sweep:
+	$(RUN) bench$(LINE) --args=' --workloads=sweep --scale=0.25 --warm-up=3 $(OPTIONS)'
 
 bench-memory:
 	for case in $(CASES); do $(RUN) memory$(LINE) --args="$$case" || exit; done

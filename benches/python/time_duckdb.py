@@ -21,11 +21,11 @@ def main() -> None:
         for name in ("avro", "iceberg"):
             folder = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}"
             database.load_extension(str(folder / f"{name}.duckdb_extension"))
-        query = arguments.query.replace(f"FROM {arguments.table}", "FROM iceberg_scan($metadata)")
+        database.table_function("iceberg_scan", [arguments.metadata]).create_view(arguments.table)
 
         # Like Spark's noop sink, this makes every row and keeps none.
         def run() -> None:
-            database.execute(f"EXPLAIN ANALYZE {query}", {"metadata": arguments.metadata})
+            database.execute(f"EXPLAIN ANALYZE {arguments.query}")
 
         run()
         print(statistics.median(timeit.repeat(run, number=1, repeat=RUNS)))

@@ -1,6 +1,8 @@
 """The published jar in each place that users put it, on executors of their own."""
 
+import re
 import subprocess
+import sys
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -81,3 +83,10 @@ def test_the_jar_carries_its_licences(spark):
         }
         assert {"parquet", "roaring", "zstd", "ring"} <= folders
         assert b"Apache License" in jar.read("META-INF/LICENSE")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="glibc is Linux's")
+def test_the_library_needs_no_glibc_past_2_28(spark):
+    with ZipFile(spark.serac) as jar:
+        library = jar.read(next(name for name in jar.namelist() if name.endswith(".so")))
+    assert max(int(minor) for minor in re.findall(rb"GLIBC_2\.(\d+)", library)) <= 28

@@ -13,6 +13,7 @@
 //! | `filter` | predicates on values and on their bounds |
 //! | `decode` | one column chunk: pages to values |
 //! | `limits` | sizes and depths that no real file has |
+//! | `thrift` | the fields of a page's header or a footer |
 //! | [`rows`] | batches to Spark's rows |
 //! | [`io`] | ranged reads, and streams to write to |
 //! | [`mod@column`], [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
@@ -36,6 +37,7 @@ mod request;
 pub mod rows;
 pub mod scan;
 pub mod schema;
+mod thrift;
 pub mod write;
 
 pub use context::Context;

@@ -4,23 +4,16 @@
 //! caught, so these checks read just enough of each structure first. What they cannot make sense of
 //! they leave for the crate to report.
 
-use bytes::Buf;
-
 use crate::Result;
 use crate::error::{ensure, unsupported};
+use crate::thrift::{I32, LIST, STRUCT, find_field, list_header, skip, varint, varints, zigzag};
 
 /// Low enough for recursion on a JVM thread's stack. A list or a map takes two levels.
 const MAX_SCHEMA_DEPTH: usize = 256;
-const MAX_THRIFT_DEPTH: usize = 64;
 pub const MAX_FOOTER_BYTES: usize = 256 << 20;
 pub const MAX_PAGE_BYTES: u64 = 1 << 30;
 /// A page may be this large even if its chunk claims to be smaller: some writers miscount.
 const TRUSTED_PAGE_BYTES: u64 = 16 << 20;
-
-/// The types of Thrift's compact protocol that need more than skipping.
-const I32: u8 = 5;
-const LIST: u8 = 9;
-const STRUCT: u8 = 12;
 
 /// The most that a page may take decompressed, in a chunk that claims `chunk_bytes` in all.
 pub fn page_bytes(chunk_bytes: i64) -> u64 {
@@ -104,90 +97,4 @@ fn skip_delta_blocks(page: &mut &[u8], block: u64, miniblocks: u64, values: u64)
         }
     }
     Some(())
-}
-
-/// Moves to the value of a struct's field.
-fn find_field(bytes: &mut &[u8], wanted: i64, wanted_kind: u8) -> Option<()> {
-    let mut id = 0;
-    loop {
-        let kind = field_header(bytes, &mut id)?;
-        match kind {
-            0 => return None,
-            _ if id == wanted && kind == wanted_kind => return Some(()),
-            _ => skip(bytes, kind, 0)?,
-        }
-    }
-}
-
-/// The next field's type, or zero at the end of its struct.
-fn field_header(bytes: &mut &[u8], id: &mut i64) -> Option<u8> {
-    let header = bytes.try_get_u8().ok()?;
-    match header >> 4 {
-        _ if header & 15 == 0 => {}
-        0 => *id = zigzag(bytes)?,
-        step => *id = id.checked_add(step.into())?,
-    }
-    Some(header & 15)
-}
-
-fn list_header(bytes: &mut &[u8]) -> Option<(u64, u8)> {
-    let header = bytes.try_get_u8().ok()?;
-    let len = if header >> 4 == 15 {
-        varint(bytes)?
-    } else {
-        (header >> 4).into()
-    };
-    Some((len, header & 15))
-}
-
-fn skip(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
-    let len = match kind {
-        _ if depth > MAX_THRIFT_DEPTH => return None,
-        // A boolean field is all in its header.
-        1 | 2 => 0,
-        3 => 1,
-        4..=6 => varint(bytes).map(|_| 0)?,
-        7 => 8,
-        8 => usize::try_from(varint(bytes)?).ok()?,
-        LIST | 10 => {
-            let (len, element) = list_header(bytes)?;
-            (0..len)
-                .try_for_each(|_| skip(bytes, element.max(3), depth + 1))
-                .map(|()| 0)?
-        }
-        STRUCT => loop {
-            match field_header(bytes, &mut 0)? {
-                0 => break 0,
-                field => skip(bytes, field, depth + 1)?,
-            }
-        },
-        _ => return None,
-    };
-    bytes.split_off(..len).map(drop)
-}
-
-fn zigzag(bytes: &mut &[u8]) -> Option<i64> {
-    varint(bytes).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
-}
-
-fn varints<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
-    let mut values = [0; N];
-    for value in &mut values {
-        *value = varint(bytes)?;
-    }
-    Some(values)
-}
-
-/// An unsigned number in groups of 7 bits, the lowest first.
-#[inline]
-pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = bytes.try_get_u8().ok()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
 }

@@ -151,6 +151,8 @@ pub fn locate(fields: &[Field], id: FieldId) -> Option<(FieldPath, Primitive)> {
     })
 }
 
+/// The id of `_pos`.
+pub(crate) const POSITION_ID: FieldId = FieldId::MAX - 2;
 /// Iceberg keeps the ids from here up for metadata columns.
 const FIRST_RESERVED_ID: FieldId = FieldId::MAX - 200;
 

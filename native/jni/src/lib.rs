@@ -3,7 +3,7 @@
 //! Each export converts its arguments, calls one safe function inside [`guard`](guard::guard), and
 //! converts the result. The Java side is the package `io.serac.spark.internal.bridge`.
 //!
-//! The system's allocator is used: mimalloc 3 crashed in a JVM whose threads come and go.
+//! The system's allocator is used: mimalloc 3 crashes in a JVM whose threads come and go.
 
 mod arrays;
 mod executor;

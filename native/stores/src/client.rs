@@ -1,4 +1,4 @@
-//! A store's client, which an executor's tasks share, and the thread that its requests run on.
+//! A store's client, which an executor's tasks share, and the threads that its requests run on.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -15,6 +15,8 @@ use tokio::runtime::{Builder, Runtime};
 
 /// Session credentials change every hour or so, and each set gets a client.
 const MAX_CLIENTS: usize = 32;
+/// An executor may have only a few of its machine's cores.
+const MAX_THREADS: usize = 8;
 /// A connection that is silent for this long has failed. A slow one has not.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -26,7 +28,9 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
         reason = "for want of post-quantum key exchange, which no store demands"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     Builder::new_multi_thread()
+        .worker_threads(cores.min(MAX_THREADS))
         .thread_name("serac-store")
         .enable_all()
         .build()

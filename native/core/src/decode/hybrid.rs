@@ -7,7 +7,7 @@ use serac_kernels::unpack;
 
 use crate::Result;
 use crate::error::{corrupt, ensure};
-use crate::limits::varint;
+use crate::thrift::varint;
 
 /// A cursor over hybrid-encoded integers.
 #[derive(Clone)]

@@ -13,13 +13,11 @@ use crate::error::{corrupt, ensure, in_file, lock};
 use crate::file::{FileReader, Projection, ReadOptions};
 use crate::filter::{Filter, Operation, Predicate};
 use crate::memory::{Holder, Reservation};
-use crate::positions::Positions;
+use crate::positions::{BYTES_PER_POSITION, Positions};
 use crate::schema::{Field, FieldId, Literal, Primitive, Type};
 
 const PATH_ID: FieldId = FieldId::MAX - 101;
-const POSITION_ID: FieldId = FieldId::MAX - 102;
-/// What a scattered position takes in a bitmap.
-const BYTES_PER_POSITION: usize = 2;
+const POS_ID: FieldId = FieldId::MAX - 102;
 
 type ByPath = HashMap<Vec<u8>, Arc<Positions>>;
 
@@ -71,7 +69,7 @@ impl Loader<'_> {
         };
         let fields = [
             required(PATH_ID, "file_path", Primitive::String),
-            required(POSITION_ID, "pos", Primitive::Long),
+            required(POS_ID, "pos", Primitive::Long),
         ];
         let predicate = only.map(|path| Predicate::Test {
             field: PATH_ID,

@@ -1,5 +1,7 @@
 //! Writes Parquet's mix of repeated and bit-packed runs.
 
+use crate::thrift::put_varint;
+
 /// Bit-packed values come in groups of this many, and a shorter repeat is not worth a run.
 const GROUP: usize = 8;
 
@@ -24,7 +26,7 @@ pub fn encode<T: Copy + Eq + Into<u32>>(values: &[T], width: usize, out: &mut Ve
                 .iter()
                 .take_while(|&&v| v == value)
                 .count();
-        varint(repeats as u64 * 2, out);
+        put_varint(repeats as u64 * 2, out);
         out.extend(&value.into().to_le_bytes()[..width.div_ceil(8)]);
         at += repeats;
         packed_from = at;
@@ -37,7 +39,7 @@ fn pack<T: Copy + Into<u32>>(values: &[T], width: usize, out: &mut Vec<u8>) {
         return;
     }
     let groups = values.len().div_ceil(GROUP);
-    varint(groups as u64 * 2 + 1, out);
+    put_varint(groups as u64 * 2 + 1, out);
     let (start, end) = (out.len(), out.len() + groups * width);
     // The slack lets every step store a whole word, with no branch on how full it is.
     out.resize(end + size_of::<u64>(), 0);
@@ -52,14 +54,6 @@ fn pack<T: Copy + Into<u32>>(values: &[T], width: usize, out: &mut Vec<u8>) {
         bits %= 8;
     }
     out.truncate(end);
-}
-
-pub fn varint(mut value: u64, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
 }
 
 #[cfg(test)]

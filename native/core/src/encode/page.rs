@@ -3,9 +3,9 @@
 use parquet::basic::Encoding;
 
 use super::Codec;
-use super::hybrid::varint;
 use crate::Result;
 use crate::error::invalid;
+use crate::thrift::{STOP, STRUCT, put_next_i32_field};
 
 /// What parquet-java calls both a dictionary and its keys in version 1 pages.
 pub const DICTIONARY: Encoding = Encoding::PLAIN_DICTIONARY;
@@ -40,13 +40,13 @@ pub fn frame(kind: PageKind, entries: usize, body: Vec<u8>, codec: Codec) -> Res
         size(body.len())?,
         crc32fast::hash(&body) as i32,
     ] {
-        next_i32_field(value, &mut bytes);
+        put_next_i32_field(value, &mut bytes);
     }
     bytes.push(step << 4 | STRUCT);
-    next_i32_field(size(entries)?, &mut bytes);
+    put_next_i32_field(size(entries)?, &mut bytes);
     members
         .into_iter()
-        .for_each(|encoding| next_i32_field(encoding as i32, &mut bytes));
+        .for_each(|encoding| put_next_i32_field(encoding as i32, &mut bytes));
     bytes.extend([STOP, STOP]);
 
     let uncompressed_size = bytes.len() + uncompressed;
@@ -55,14 +55,4 @@ pub fn frame(kind: PageKind, entries: usize, body: Vec<u8>, codec: Codec) -> Res
         bytes,
         uncompressed_size,
     })
-}
-
-const STOP: u8 = 0;
-const I32: u8 = 5;
-const STRUCT: u8 = 12;
-
-/// A field whose id is one more than the last one's.
-fn next_i32_field(value: i32, out: &mut Vec<u8>) {
-    out.push(1 << 4 | I32);
-    varint((((value << 1) ^ (value >> 31)) as u32).into(), out);
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use super::{FileRef, ReadAt, Storage};
+use super::ReadAt;
 use crate::Result;
 
 /// An open local file.
@@ -35,15 +35,5 @@ impl ReadAt for LocalFile {
 
     fn is_local(&self) -> bool {
         true
-    }
-}
-
-/// Storage whose locations are plain paths.
-#[derive(Debug)]
-pub struct LocalStorage;
-
-impl Storage for LocalStorage {
-    fn open(&self, file: &FileRef) -> Result<Box<dyn ReadAt>> {
-        Ok(Box::new(LocalFile::open(&file.path)?))
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use ahead::Ahead;
 use bytes::Bytes;
-pub use local::{LocalFile, LocalStorage};
+pub use local::LocalFile;
 pub(crate) use segments::Segments;
 use serde::Deserialize;
 

@@ -18,6 +18,7 @@ use self::nested::Part;
 use self::source::Source;
 use crate::Result;
 use crate::column::{Column, Flat};
+use crate::error::invalid;
 use crate::schema::Field;
 
 const WORD: usize = 8;
@@ -53,12 +54,21 @@ impl UnsafeRows {
         let mut candidates = rows
             .len()
             .min(BLOCK_WORDS / self.row_words.max(picked.len() + 2) + 1);
-        if picked
-            .iter()
-            .any(|&index| nested::is_nested(&fields[index].kind))
-        {
-            // A nested value's size shows only once it is laid out, so blocks grow by steps.
-            candidates = candidates.min(2 * self.starts.len() + 1);
+        // Nested values are laid out before the block is cut, and a dictionary may repeat a huge one.
+        let nested_bytes = |len: usize| -> usize {
+            let nested = picked
+                .iter()
+                .filter(|&&index| nested::is_nested(&fields[index].kind));
+            nested
+                .map(|&index| nested::rough_bytes(&columns[index], rows.start..rows.start + len))
+                .sum()
+        };
+        loop {
+            match nested_bytes(candidates) {
+                bytes if candidates > 1 && bytes > 2 * BLOCK_WORDS * WORD => candidates /= 2,
+                bytes if bytes > i32::MAX as usize => return Err(invalid!("a row is over 2 GB")),
+                _ => break,
+            }
         }
         let parts = picked.iter().map(|&index| {
             Part::new(
@@ -202,4 +212,53 @@ fn write_wide(value: i128, out: &mut [u64]) -> usize {
     let len = (i128::BITS - sign_bits) as usize / 8 + 1;
     bytemuck::cast_slice_mut(out)[..len].copy_from_slice(&value.to_be_bytes()[16 - len..]);
     len
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serac_kernels::Strings;
+
+    use super::*;
+    use crate::column::Values;
+    use crate::schema::{Primitive, Type};
+
+    const LARGE: usize = 500_000;
+
+    /// Fills a block from lists of these lengths, whose every element is one large string.
+    fn fill(rows: &mut UnsafeRows, lengths: &[i64]) -> Result<usize> {
+        let ends = lengths.iter().scan(0, |end, len| {
+            *end += len;
+            Some(*end)
+        });
+        let offsets: Vec<_> = std::iter::once(0).chain(ends).collect();
+        let entry = Strings::from_parts(vec![0, LARGE as i64], vec![b'x'; LARGE]).unwrap();
+        let elements = Box::new(Column::from(Values::Dictionary {
+            keys: vec![0; offsets[lengths.len()] as usize],
+            entries: Arc::new(Flat::Bytes(entry)),
+        }));
+        let element = Field::new(2, "element", Type::Primitive(Primitive::String));
+        let field = Field::new(1, "list", Type::List(element.into()));
+        let column = Values::List { offsets, elements }.into();
+        rows.fill(&[column], &[field], &[0], 0..lengths.len())
+    }
+
+    #[test]
+    fn large_values_after_small_ones_are_laid_out_one_at_a_time() {
+        let mut rows = UnsafeRows::default();
+        for _ in 0..20 {
+            assert!(fill(&mut rows, &[0; 2048]).unwrap() > 1);
+        }
+        // Together these would take a terabyte.
+        let lengths = [&[1][..], &[1000; 2047]].concat();
+        assert_eq!(fill(&mut rows, &lengths).unwrap(), 1);
+        assert_eq!(rows.bytes().len(), 5 * WORD + LARGE);
+    }
+
+    #[test]
+    fn a_row_too_large_for_spark_is_refused_before_it_is_made() {
+        let error = fill(&mut UnsafeRows::default(), &[2_000_000]).unwrap_err();
+        assert_eq!(error.to_string(), "a row is over 2 GB");
+    }
 }

@@ -18,6 +18,35 @@ pub fn is_nested(kind: &Type) -> bool {
     matches!(kind, Type::Struct(_) | Type::List(_) | Type::Map(_))
 }
 
+/// About what these rows take, found without laying them out: their strings, and half a word a value.
+pub fn rough_bytes(column: &Column, rows: Range<usize>) -> usize {
+    let text = |strings: &Strings, range: Range<usize>| {
+        (strings.offsets()[range.end] - strings.offsets()[range.start]) as usize
+    };
+    let is_valid = |&row: &usize| column.validity.as_ref().is_none_or(|valid| valid.get(row));
+    let content = match &column.values {
+        Values::Flat(Flat::Bytes(strings)) => text(strings, rows.clone()),
+        Values::Dictionary { keys, entries } => match &**entries {
+            Flat::Bytes(strings) => {
+                let keys = rows.clone().filter(is_valid).map(|row| keys[row] as usize);
+                keys.map(|key| text(strings, key..key + 1)).sum()
+            }
+            _ => 0,
+        },
+        Values::Constant { value, .. } => rows.len() * rough_bytes(value, 0..1),
+        Values::Struct { fields, .. } => fields
+            .iter()
+            .map(|field| rough_bytes(field, rows.clone()))
+            .sum(),
+        Values::List { offsets, elements } => rough_bytes(
+            elements,
+            offsets[rows.start] as usize..offsets[rows.end] as usize,
+        ),
+        Values::Null(_) | Values::Flat(_) => 0,
+    };
+    content + rows.len() * WORD / 2
+}
+
 /// Some rows of a column, as primitives.
 pub struct Part<'a> {
     column: Cow<'a, Column>,

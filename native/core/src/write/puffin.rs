@@ -7,12 +7,11 @@ use super::output::Output;
 use crate::Result;
 use crate::error::invalid;
 use crate::io::Sink;
-use crate::schema::FieldId;
+use crate::schema::POSITION_ID;
 
 const MAGIC: &[u8; 4] = b"PFA1";
 /// No flag is set: the footer is not compressed.
 const FLAGS: [u8; 4] = [0; 4];
-const POSITION_ID: FieldId = FieldId::MAX - 2;
 /// Stands for the snapshot and the sequence number of the commit, which are not yet known.
 const INHERITED: i64 = -1;
 

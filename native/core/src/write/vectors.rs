@@ -12,11 +12,9 @@ use crate::deletes::{DeleteCache, Deletes, Loader, decode_vector, encode_vector}
 use crate::error::{in_file, internal, invalid};
 use crate::io::Sink;
 use crate::memory::{Budget, Holder, Reservation};
+use crate::positions::BYTES_PER_POSITION;
 use crate::request::parse;
 use crate::{Context, Result};
-
-/// What a scattered position takes in a bitmap.
-const BYTES_PER_POSITION: usize = 2;
 
 #[derive(Deserialize)]
 struct Request {

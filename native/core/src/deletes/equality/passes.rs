@@ -15,9 +15,7 @@ use crate::error::internal;
 use crate::file::{FileReader, Generated, Projection, ReadOptions};
 use crate::memory::Holder;
 use crate::positions::Positions;
-use crate::schema::{Field, FieldId, Primitive, Type};
-
-const POSITION_ID: FieldId = FieldId::MAX - 2;
+use crate::schema::{Field, POSITION_ID, Primitive, Type};
 
 impl Loader<'_> {
     /// The positions in `data` that `deletes` match.

@@ -2,6 +2,7 @@ package io.serac.bench;
 
 import static java.util.stream.Collectors.joining;
 
+import io.serac.spark.internal.procedure.Reading;
 import java.util.Arrays;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -17,6 +18,12 @@ record Checksum(long rows, long hashSum) {
     String hashSum = "coalesce(sum(shiftright(xxhash64(" + values + "), 32)), 0)";
     Row totals = result.selectExpr("count(*)", hashSum).first();
     return new Checksum(totals.getLong(0), totals.getLong(1));
+  }
+
+  /** Of the rows as a sink gets them. An aggregate above the scan would take another path. */
+  static Checksum ofBytes(Dataset<Row> result) {
+    var bytes = Reading.of(result).checksum();
+    return new Checksum(bytes.rows(), bytes.hashSum());
   }
 
   /** Spark refuses to hash a map. */

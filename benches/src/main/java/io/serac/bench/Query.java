@@ -13,7 +13,13 @@ record Query(String name, BenchTable table, String sql) implements Workload {
 
   /** The least that a statement on this table can cost. */
   static Query trivial(BenchTable table) {
-    String column = table.equals(BenchTable.NESTED) ? "prices.l_tax" : "l_tax";
+    String column =
+        switch (table.name()) {
+          case "nested" -> "prices.l_tax";
+          case "strings" -> "l_orderkey";
+          case "cdc" -> "amount";
+          default -> "l_tax";
+        };
     return new Query(
         "trivial on " + table, table, "SELECT %s FROM %s LIMIT 1".formatted(column, table));
   }
@@ -25,18 +31,12 @@ record Query(String name, BenchTable table, String sql) implements Workload {
   @Override
   public void run(SparkSession spark) {
     if (table.equals(BenchTable.DELTA)) {
-      // Delta cannot plan deletion vectors below the noop sink, so the rows are drained in the same
-      // way.
+      // Delta cannot plan deletion vectors below the noop sink.
       var execution = spark.sql(sql).queryExecution();
       SQLExecution.withNewExecutionId(
           execution, Option.apply("drain"), () -> execution.toRdd().count());
     } else {
       spark.sql(sql).write().format("noop").mode(SaveMode.Append).save();
     }
-  }
-
-  /** Runs the statement and sums up its rows. */
-  Checksum answer(SparkSession spark) {
-    return Checksum.of(spark.sql(sql));
   }
 }

@@ -10,7 +10,8 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Turns figures into tables. As a program, it joins the latest runs and draws their chart. */
+/** Turns figures into tables. As a program, it joins the latest runs, and with no options
+ * draws the chart of those that Comet ran too. */
 public final class Report {
   private static final Path CHART = Path.of("docs/benchmarks.svg");
 
@@ -43,6 +44,9 @@ public final class Report {
       String name = workload.name();
       Comparison ours = serac.get(name);
       if (ours != null) {
+        if (!ours.answersMatch()) {
+          throw new IllegalStateException("Serac's answer to " + name + " differed from stock's");
+        }
         Optional<Comparison> peer = Optional.ofNullable(comet.get(name));
         table.add(
             "`" + name + "`",
@@ -62,11 +66,16 @@ public final class Report {
             number(ours.trivial()),
             number(duckDb.getOrDefault(name, 0.0)),
             number(floor.getOrDefault(name, 0.0)));
-        chart.add(name, ours.speedUp(), peer.map(Comparison::speedUp));
+        if (peer.isPresent()) {
+          chart.add(
+              name, ours.speedUp(), peer.filter(Comparison::answersMatch).map(Comparison::speedUp));
+        }
       }
     }
     System.out.println(table);
-    Files.writeString(CHART, chart.toString());
+    if (arguments.length == 0 && !comet.isEmpty()) {
+      Files.writeString(CHART, chart.toString());
+    }
   }
 
   static MarkdownTable of(Map<String, Comparison> results, Engine challenger) {

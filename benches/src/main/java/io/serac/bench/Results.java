@@ -1,5 +1,6 @@
 package io.serac.bench;
 
+import org.apache.iceberg.IcebergBuild;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.io.IOException;
@@ -72,7 +73,7 @@ record Results(Path tables) {
   private File file(String series) {
     String spark = org.apache.spark.package$.MODULE$.SPARK_VERSION();
     return tables
-        .resolve("%s-on-%s.json".formatted(series.toLowerCase(Locale.ROOT), spark))
+        .resolve("%s-on-%s-%s.json".formatted(series.toLowerCase(Locale.ROOT), spark, IcebergBuild.version()))
         .toFile();
   }
 }

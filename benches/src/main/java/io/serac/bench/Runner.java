@@ -1,5 +1,8 @@
 package io.serac.bench;
 
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import io.serac.bench.Pairs.Pair;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -134,8 +137,11 @@ final class Runner implements AutoCloseable {
   }
 
   private Checksum answer(Workload workload, Engine engine) {
+    // Comet's rows need not be padded as Spark's are.
+    Function<Dataset<Row>, Checksum> digest =
+        challenger == Engine.COMET ? Checksum::of : Checksum::ofBytes;
     return workload instanceof Query query
-        ? checked(query, engine, () -> query.answer(spark))
+        ? checked(query, engine, () -> digest.apply(spark.sql(query.sql())))
         : Objects.requireNonNull(outcomes.get(new Side(workload.name(), engine)));
   }
 
@@ -156,6 +162,11 @@ final class Runner implements AutoCloseable {
   }
 
   private void requireWorkDoneBy(Engine engine, Workload workload) {
+    if (engine != Engine.COMET && !cometNodes().isEmpty()) {
+      throw new IllegalStateException(workload.name() + " ran on Comet, and not on " + engine);
+    } else if (engine == Engine.COMET && workload.name().equals("scan") && cometNodes().isEmpty()) {
+      throw new IllegalStateException("Comet has turned itself off");
+    }
     if (workload instanceof Write write && write.command() instanceof Conversion) {
       // It runs outside any SQL plan, and checks its own result.
       return;

@@ -78,6 +78,10 @@ record Write(
 
   /** Sums up the target as stock reads it. Where no data was written, the keys tell everything. */
   Checksum outcome(SparkSession spark) {
+    if (command instanceof Conversion.ThenQuery then) {
+      // It changes nothing when it runs, so what counts is the engine's own answer.
+      return Checksum.of(spark.sql(then.query().sql()));
+    }
     Engine.STOCK.select(spark);
     spark.catalog().refreshTable(target.toString());
     String columns =

@@ -11,6 +11,9 @@ import java.io.UncheckedIOException;
 
 /** Builds the requests that the native core reads, with Spark's own Jackson. */
 public final class Json {
+  /** Far above real use, and low enough for native recursion on a task's stack. */
+  public static final int MAX_TYPE_DEPTH = 100;
+
   private static final ObjectMapper MAPPER = new ObjectMapper();
 
   private Json() {}

@@ -26,6 +26,9 @@ public record Settings(
     String included,
     String excluded)
     implements Serializable {
+  /** What comes before the reason in an error of strict mode. */
+  public static final String STRICT_REASON = " cannot run natively: ";
+
 
   /** Kept apart, so that switching Serac off works whatever the other settings hold. */
   public static boolean isEnabled(SparkSession session, Setting<Boolean> part) {
@@ -96,7 +99,7 @@ public record Settings(
           Setting.STRICT.key()
               + " is set, and "
               + work
-              + " cannot run natively: "
+              + STRICT_REASON
               + refusal.reason());
     } else if (refusal.kind() == Cause.SET_UP) {
       Warnings.once("Serac leaves work to stock, since " + refusal.reason());

@@ -32,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  * Iceberg's kind, so each field is numbered here.
  */
 final class Columns {
-  /** Far above real use, and low enough for native recursion on a task's stack. */
-  private static final int MAX_DEPTH = 100;
 
   private static final String FIELD_ID = "parquet.field.id";
 
@@ -74,8 +72,8 @@ final class Columns {
   }
 
   private ObjectNode field(String name, DataType type, List<Integer> parent, int index) {
-    if (parent.size() > MAX_DEPTH) {
-      throw new UnsupportedException("columns nest more than " + MAX_DEPTH + " deep");
+    if (parent.size() > Json.MAX_TYPE_DEPTH) {
+      throw new UnsupportedException("columns nest more than " + Json.MAX_TYPE_DEPTH + " deep");
     }
     List<Integer> path = Stream.concat(parent.stream(), Stream.of(index)).toList();
     ids.put(path, ids.size());

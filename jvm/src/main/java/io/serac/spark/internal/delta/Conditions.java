@@ -1,5 +1,7 @@
 package io.serac.spark.internal.delta;
 
+import io.serac.spark.internal.Filters;
+import static io.serac.spark.internal.Filters.ANY_ROW;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -41,9 +43,6 @@ import org.jspecify.annotations.Nullable;
  * part that might not mean the same there passes every row.
  */
 final class Conditions {
-  private static final JsonNode ANY_ROW = Json.variant("and", Json.array());
-  private static final int MAX_DEPTH = 64;
-
   /** Before 1900 a {@code java.sql} value is in another calendar, and may have been moved. */
   private static final long FIRST_EXACT_MILLIS =
       Instant.parse("1900-01-03T00:00:00Z").toEpochMilli();
@@ -69,7 +68,7 @@ final class Conditions {
 
   private JsonNode translate(Filter filter, boolean negated, int depth) {
     String membership = negated ? "not_in" : "in";
-    if (depth > MAX_DEPTH) {
+    if (depth > Filters.MAX_DEPTH) {
       return ANY_ROW;
     } else if (filter instanceof Not not) {
       return translate(not.child(), !negated, depth + 1);
@@ -127,8 +126,7 @@ final class Conditions {
   /** Whether the operand is the query's own constant, and is compared as the core compares. */
   private static boolean isExact(DataType type, Object operand) {
     if (operand instanceof String text) {
-      // The replacement character may stand for any bytes that were not UTF-8.
-      return type.equals(DataTypes.StringType) && text.chars().noneMatch(c -> c == 0xFFFD);
+      return type.equals(DataTypes.StringType) && Filters.isExact(text);
     } else if (operand instanceof BigDecimal number) {
       return type instanceof DecimalType decimal
           && number.scale() == decimal.scale()

@@ -9,6 +9,9 @@ import org.apache.iceberg.Table;
 
 /** What reads, writes and conversions all ask first. */
 public final class IcebergTables {
+  /** The key in a snapshot's summary that marks it as Serac's. */
+  public static final String VERSION_KEY = "serac.version";
+
   private IcebergTables() {}
 
   /** Throws {@link UnsupportedException} unless Serac may and can work on the table in this JVM. */

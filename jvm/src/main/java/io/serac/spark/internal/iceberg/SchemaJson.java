@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Iceberg's types and values, as the native {@code schema} module reads them. */
 public final class SchemaJson {
-  /** Far above real use, and low enough for native recursion on a task's stack. */
-  private static final int MAX_DEPTH = 100;
 
   private SchemaJson() {}
 
@@ -37,8 +35,8 @@ public final class SchemaJson {
   }
 
   private static ObjectNode field(NestedField field, int depth) {
-    if (depth > MAX_DEPTH) {
-      throw new UnsupportedException("columns nest more than " + MAX_DEPTH + " deep");
+    if (depth > Json.MAX_TYPE_DEPTH) {
+      throw new UnsupportedException("columns nest more than " + Json.MAX_TYPE_DEPTH + " deep");
     }
     ObjectNode json = Json.object().put("id", field.fieldId()).put("name", field.name());
     json.put("required", field.isRequired()).set("type", type(field, depth + 1));

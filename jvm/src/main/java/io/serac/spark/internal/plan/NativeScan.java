@@ -25,7 +25,7 @@ final class NativeScan extends ForwardingScan {
 
   @Override
   public Batch toBatch() {
-    return new NativeBatch(super.toBatch(), readers);
+    return new WrappedBatch(super.toBatch(), readers);
   }
 
   @Override
@@ -35,7 +35,7 @@ final class NativeScan extends ForwardingScan {
   }
 
   /** Spark reuses an exchange only if the batches below are equal, so this is a record. */
-  private record NativeBatch(Batch stock, PartitionReaderFactory readers) implements Batch {
+  private record WrappedBatch(Batch stock, PartitionReaderFactory readers) implements Batch {
     @Override
     public InputPartition[] planInputPartitions() {
       return stock.planInputPartitions();

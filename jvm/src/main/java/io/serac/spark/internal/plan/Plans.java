@@ -1,5 +1,30 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.Scala;
+import io.serac.spark.internal.Setting;
+import io.serac.spark.internal.Settings;
+import io.serac.spark.internal.bridge.UnsupportedException;
+import io.serac.spark.internal.delta.DeltaScan;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.types.StructType;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -35,5 +60,27 @@ final class Plans {
 
   static LogicalPlan mapMembers(LogicalPlan plan, UnaryOperator<Object> change) {
     return plan.makeCopy(members(plan).map(change).toArray());
+  }
+
+  /**
+   * Goes by the names of the constructor's parameters, which differ between releases and vendors.
+   */
+  static SparkPlan copy(FileSourceScanExec scan, Map<String, Object> changes) {
+    List<String> names =
+        Arrays.stream(scan.getClass().getConstructors()[0].getParameters())
+            .map(java.lang.reflect.Parameter::getName)
+            .toList();
+    if (!names.containsAll(changes.keySet())) {
+      throw UnsupportedException.changedBuild("Spark", "its file scan takes " + names);
+    }
+    Object[] members = members(scan).toArray();
+    changes.forEach((name, value) -> members[names.indexOf(name)] = value);
+    return tagged(scan.makeCopy(members), scan);
+  }
+
+  /** AQE finds a node's logical plan by its tags. */
+  static SparkPlan tagged(SparkPlan plan, SparkPlan original) {
+    plan.copyTagsFrom(original);
+    return plan;
   }
 }

@@ -158,7 +158,7 @@ final class CheckProcedure implements Procedure {
       return splits + " splits, for want of memory at the time";
     } catch (Exception e) {
       Matcher reason =
-          Pattern.compile("cannot run natively: (.*)").matcher(ExceptionUtils.getStackTrace(e));
+          Pattern.compile(Settings.STRICT_REASON + "(.*)").matcher(ExceptionUtils.getStackTrace(e));
       if (!reason.find()) {
         throw e;
       }

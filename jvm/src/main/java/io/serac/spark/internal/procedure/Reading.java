@@ -40,7 +40,7 @@ public record Reading(Checksum checksum, double seconds, SparkPlan plan) {
     }
   }
 
-  static Reading of(Dataset<Row> query) {
+  public static Reading of(Dataset<Row> query) {
     long start = System.nanoTime();
     var execution = query.queryExecution();
     long[] totals =

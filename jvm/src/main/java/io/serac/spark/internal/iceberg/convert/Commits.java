@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.convert;
 
+import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.ConvertEqualityDeletes.Result;
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
@@ -69,7 +70,7 @@ final class Commits {
     CommitMetadata.commitProperties().forEach(delta::set);
     delta
         .set("spark.app.id", applicationId)
-        .set("serac.version", NativeLibrary.version())
+        .set(IcebergTables.VERSION_KEY, NativeLibrary.version())
         .set(COMMIT_ID, id);
     boolean mayHaveLanded = true;
     try {

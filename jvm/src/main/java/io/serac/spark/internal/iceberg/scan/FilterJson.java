@@ -1,5 +1,7 @@
 package io.serac.spark.internal.iceberg.scan;
 
+import io.serac.spark.internal.Filters;
+import static io.serac.spark.internal.Filters.ANY_ROW;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -27,9 +29,7 @@ import org.jspecify.annotations.Nullable;
  * mean there what it means to Spark passes every row.
  */
 final class FilterJson {
-  static final JsonNode ANY_ROW = Json.variant("and", Json.array());
   private static final JsonNode NO_ROW = Json.variant("or", Json.array());
-  private static final int MAX_DEPTH = 64;
 
   private final Schema schema;
   private final boolean caseSensitive;
@@ -45,7 +45,7 @@ final class FilterJson {
   }
 
   private JsonNode translate(Expression filter, int depth) {
-    if (depth > MAX_DEPTH) {
+    if (depth > Filters.MAX_DEPTH) {
       return ANY_ROW;
     } else if (filter instanceof And || filter instanceof Or) {
       ArrayNode parts = Json.array();
@@ -121,8 +121,7 @@ final class FilterJson {
     if (type instanceof Types.DecimalType decimal && operand instanceof BigDecimal number) {
       return number.scale() == decimal.scale() && number.precision() <= decimal.precision();
     }
-    // The replacement character may stand for any bytes that were not UTF-8.
-    return !(operand instanceof CharSequence text) || text.chars().noneMatch(c -> c == 0xFFFD);
+    return !(operand instanceof CharSequence text) || Filters.isExact(text);
   }
 
   private static @Nullable String operation(Operation operation) {

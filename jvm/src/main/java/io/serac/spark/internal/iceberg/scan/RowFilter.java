@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.scan;
 
+import io.serac.spark.internal.Filters;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.serac.spark.internal.Json;
 import java.io.Serializable;
@@ -21,7 +22,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$;
  * @param lineage a native predicate on the lineage columns, which reach no residual
  */
 record RowFilter(boolean usesResiduals, String lineage) implements Serializable {
-  static final RowFilter NONE = new RowFilter(false, FilterJson.ANY_ROW.toString());
+  static final RowFilter NONE = new RowFilter(false, Filters.ANY_ROW.toString());
 
   private static final Set<String> LINEAGE =
       Set.of(MetadataColumns.ROW_ID.name(), MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.name());
@@ -48,7 +49,7 @@ record RowFilter(boolean usesResiduals, String lineage) implements Serializable 
     JsonNode residual =
         usesResiduals && !isPartitionedByFloat(split)
             ? new FilterJson(read.projection(), read.caseSensitive()).of(split.residual())
-            : FilterJson.ANY_ROW;
+            : Filters.ANY_ROW;
     return Json.variant("and", Json.array().add(residual).add(Json.parse(lineage)));
   }
 

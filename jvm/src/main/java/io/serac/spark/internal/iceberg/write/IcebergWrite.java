@@ -71,7 +71,7 @@ public final class IcebergWrite {
         writesVectors && deletes != null
             ? DeleteColumns.of(deletes.rowIdType(), deletes.metadataType())
             : null;
-    stock.snapshotSummary().put("serac.version", NativeLibrary.version());
+    stock.snapshotSummary().put(IcebergTables.VERSION_KEY, NativeLibrary.version());
     return Optional.of(
         new IcebergWrite(session, new WritePlan(stock.queryId(), settings, data, columns), splits));
   }
@@ -111,7 +111,7 @@ public final class IcebergWrite {
 
   private final class DeltaJob {
     private final DeltaBatchWrite stock;
-    private @Nullable DeltaWriters writers;
+    private @Nullable MergeOnReadWriters writers;
 
     DeltaJob(DeltaBatchWrite stock) {
       this.stock = stock;
@@ -127,7 +127,7 @@ public final class IcebergWrite {
     private Object createWriters(Object[] arguments, Forwarding.Original original)
         throws Throwable {
       writers =
-          new DeltaWriters(plan, (DeltaWriterFactory) Objects.requireNonNull(original.call()));
+          new MergeOnReadWriters(plan, (DeltaWriterFactory) Objects.requireNonNull(original.call()));
       return writers;
     }
 

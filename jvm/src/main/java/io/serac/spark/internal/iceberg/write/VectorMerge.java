@@ -31,7 +31,7 @@ final class VectorMerge {
 
   /** Changes {@code messages} in place, since Spark hands the same array to an abort. */
   static void leaveOnePerFile(
-      WriterCommitMessage[] messages, DeltaWriters writers, SparkSession session) {
+      WriterCommitMessage[] messages, MergeOnReadWriters writers, SparkSession session) {
     WriteInternals iceberg = WriteInternals.get();
     WriteResult all =
         WriteResult.builder()
@@ -69,7 +69,7 @@ final class VectorMerge {
     unused.forEach(location -> FileIoSink.delete(io, location));
   }
 
-  private record Merger(DeltaWriters writers)
+  private record Merger(MergeOnReadWriters writers)
       implements Function<List<List<DeleteFile>>, List<DeleteFile>> {
     @Override
     public List<DeleteFile> call(List<List<DeleteFile>> groups) throws IOException {
@@ -77,7 +77,7 @@ final class VectorMerge {
     }
   }
 
-  private static List<DeleteFile> merge(List<List<DeleteFile>> groups, DeltaWriters writers)
+  private static List<DeleteFile> merge(List<List<DeleteFile>> groups, MergeOnReadWriters writers)
       throws IOException {
     Map<String, List<DeleteFile>> parts = new HashMap<>();
     groups.forEach(vectors -> parts.put(vectors.get(0).referencedDataFile(), vectors));

@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
 
 /** Makes the writers of merge-on-read commands. */
-record DeltaWriters(WritePlan plan, DeltaWriterFactory stock) implements DeltaWriterFactory {
+record MergeOnReadWriters(WritePlan plan, DeltaWriterFactory stock) implements DeltaWriterFactory {
 
   @Override
   public DeltaWriter<InternalRow> createWriter(int partitionId, long taskId) {
@@ -33,7 +33,7 @@ record DeltaWriters(WritePlan plan, DeltaWriterFactory stock) implements DeltaWr
                 plan.deletes(),
                 plan.takesBitmaps(),
                 WriteInternals.get().earlierDeletes(stock));
-    return new NativeDeltaWriter(rows, deletes);
+    return new MergeOnReadWriter(rows, deletes);
   }
 
   WriteTask task(int partitionId, long taskId) {

@@ -13,7 +13,7 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
 
 /** One task of a merge-on-read command. A DELETE has no {@code rows}. */
-record NativeDeltaWriter(@Nullable RowWriter rows, DeleteWriter deletes)
+record MergeOnReadWriter(@Nullable RowWriter rows, DeleteWriter deletes)
     implements DeltaWriter<InternalRow> {
 
   @Override

@@ -1,0 +1,111 @@
+//! The little of Thrift's compact protocol that the `parquet` crate does not do for us.
+
+use bytes::Buf;
+
+const MAX_DEPTH: usize = 64;
+
+/// The types that need more than skipping.
+pub const STOP: u8 = 0;
+pub const I32: u8 = 5;
+pub const LIST: u8 = 9;
+pub const STRUCT: u8 = 12;
+
+/// Moves to the value of a struct's field.
+pub fn find_field(bytes: &mut &[u8], wanted: i64, wanted_kind: u8) -> Option<()> {
+    let mut id = 0;
+    loop {
+        let kind = field_header(bytes, &mut id)?;
+        match kind {
+            0 => return None,
+            _ if id == wanted && kind == wanted_kind => return Some(()),
+            _ => skip(bytes, kind, 0)?,
+        }
+    }
+}
+
+/// The next field's type, or zero at the end of its struct.
+fn field_header(bytes: &mut &[u8], id: &mut i64) -> Option<u8> {
+    let header = bytes.try_get_u8().ok()?;
+    match header >> 4 {
+        _ if header & 15 == 0 => {}
+        0 => *id = zigzag(bytes)?,
+        step => *id = id.checked_add(step.into())?,
+    }
+    Some(header & 15)
+}
+
+pub fn list_header(bytes: &mut &[u8]) -> Option<(u64, u8)> {
+    let header = bytes.try_get_u8().ok()?;
+    let len = if header >> 4 == 15 {
+        varint(bytes)?
+    } else {
+        (header >> 4).into()
+    };
+    Some((len, header & 15))
+}
+
+pub fn skip(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
+    let len = match kind {
+        _ if depth > MAX_DEPTH => return None,
+        // A boolean field is all in its header.
+        1 | 2 => 0,
+        3 => 1,
+        4..=6 => varint(bytes).map(|_| 0)?,
+        7 => 8,
+        8 => usize::try_from(varint(bytes)?).ok()?,
+        LIST | 10 => {
+            let (len, element) = list_header(bytes)?;
+            (0..len)
+                .try_for_each(|_| skip(bytes, element.max(3), depth + 1))
+                .map(|()| 0)?
+        }
+        STRUCT => loop {
+            match field_header(bytes, &mut 0)? {
+                0 => break 0,
+                field => skip(bytes, field, depth + 1)?,
+            }
+        },
+        _ => return None,
+    };
+    bytes.split_off(..len).map(drop)
+}
+
+pub fn zigzag(bytes: &mut &[u8]) -> Option<i64> {
+    varint(bytes).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+}
+
+pub fn varints<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
+    let mut values = [0; N];
+    for value in &mut values {
+        *value = varint(bytes)?;
+    }
+    Some(values)
+}
+
+/// An unsigned number in groups of 7 bits, the lowest first.
+#[inline]
+pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = bytes.try_get_u8().ok()?;
+        value |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
+pub fn put_varint(mut value: u64, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
+/// A field whose id is one more than the last one's.
+pub fn put_next_i32_field(value: i32, out: &mut Vec<u8>) {
+    out.push(1 << 4 | I32);
+    put_varint((((value << 1) ^ (value >> 31)) as u32).into(), out);
+}
