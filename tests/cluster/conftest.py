@@ -34,7 +34,10 @@ class Installation:
         self.serac = str(self.repository / "io/serac" / name / version / f"{name}-{version}.jar")
         self.formats = config.getoption("formats").split(os.pathsep)
         self.comet = config.getoption("comet")
-        self.environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_HOME": str(SPARK_HOME)}
+        self.environment = os.environ | {
+            "PYSPARK_PYTHON": sys.executable,
+            "SPARK_HOME": str(SPARK_HOME),
+        }
         self.settings = {
             "spark.master": "local-cluster[2,1,1024]",
             "spark.jars": ",".join([*self.formats, self.serac]),

@@ -37,7 +37,9 @@ public class ReaderBenchmark {
   }
 
   @Param public Columns columns = Columns.ALL;
-  @Param({"STOCK", "SERAC"}) public Engine engine = Engine.STOCK;
+
+  @Param({"STOCK", "SERAC"})
+  public Engine engine = Engine.STOCK;
 
   @Param("2")
   public double scale;

@@ -10,8 +10,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Turns figures into tables. As a program, it joins the latest runs, and with no options
- * draws the chart of those that Comet ran too. */
+/**
+ * Turns figures into tables. As a program, it joins the latest runs, and with no options draws the
+ * chart of those that Comet ran too.
+ */
 public final class Report {
   private static final Path CHART = Path.of("docs/benchmarks.svg");
 

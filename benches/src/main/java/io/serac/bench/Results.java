@@ -1,6 +1,5 @@
 package io.serac.bench;
 
-import org.apache.iceberg.IcebergBuild;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.io.IOException;
@@ -10,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.iceberg.IcebergBuild;
 
 /** The latest figures of each workload, kept beside the tables so that one report can join runs. */
 record Results(Path tables) {
@@ -73,7 +73,9 @@ record Results(Path tables) {
   private File file(String series) {
     String spark = org.apache.spark.package$.MODULE$.SPARK_VERSION();
     return tables
-        .resolve("%s-on-%s-%s.json".formatted(series.toLowerCase(Locale.ROOT), spark, IcebergBuild.version()))
+        .resolve(
+            "%s-on-%s-%s.json"
+                .formatted(series.toLowerCase(Locale.ROOT), spark, IcebergBuild.version()))
         .toFile();
   }
 }

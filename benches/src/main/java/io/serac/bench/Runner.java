@@ -1,8 +1,5 @@
 package io.serac.bench;
 
-import java.util.function.Function;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import io.serac.bench.Pairs.Pair;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,7 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** Runs workloads, and fails any run in which the chosen engine did not do the work. */

@@ -54,7 +54,8 @@ public class VectorWriterBenchmark {
   private static final PartitionSpec SPEC = PartitionSpec.unpartitioned();
   private static final PartitionData PARTITION = new PartitionData(SPEC.partitionType());
 
-  @Param({"STOCK", "SERAC"}) public Engine engine = Engine.STOCK;
+  @Param({"STOCK", "SERAC"})
+  public Engine engine = Engine.STOCK;
 
   /** The data files that share the rows. */
   @Param({"4", "1000"})

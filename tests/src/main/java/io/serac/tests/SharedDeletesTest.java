@@ -12,9 +12,11 @@ import io.serac.tests.support.Numbers;
 import io.serac.tests.support.ObservedFileIo;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -74,6 +76,28 @@ class SharedDeletesTest {
     Statement select = ObservedFileIo.observe(table).query("SELECT * FROM {t}");
 
     assertThat(select.failure().messages()).contains("The store is unavailable");
+    Leaks.assertNone(table);
+
+    ObservedFileIo.stopIntercepting(deletes);
+    select.assertRows(ODD_ROWS);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSITION_DELETES", "EQUALITY_DELETES"})
+  void aCancelledLoadStrandsNoWaiterAndIsNotRemembered(FileContent kind) {
+    DeleteFile deletes = deleteEvenRows(kind);
+    AtomicBoolean first = new AtomicBoolean(true);
+    ObservedFileIo.intercept(
+        deletes,
+        position -> {
+          holdUpIf(first);
+          Spark.session().sparkContext().cancelAllJobs();
+          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+          throw new InterruptedIOException();
+        });
+    Statement select = ObservedFileIo.observe(table).query("SELECT * FROM {t}");
+
+    assertThat(select.failure().messages()).contains("cancel");
     Leaks.assertNone(table);
 
     ObservedFileIo.stopIntercepting(deletes);

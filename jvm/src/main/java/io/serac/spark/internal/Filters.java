@@ -2,7 +2,9 @@ package io.serac.spark.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 
-/** What the filters of both table formats share, on their way to the native {@code filter} module. */
+/**
+ * What the filters of both table formats share, on their way to the native {@code filter} module.
+ */
 public final class Filters {
   public static final JsonNode ANY_ROW = Json.variant("and", Json.array());
 

@@ -29,7 +29,6 @@ public record Settings(
   /** What comes before the reason in an error of strict mode. */
   public static final String STRICT_REASON = " cannot run natively: ";
 
-
   /** Kept apart, so that switching Serac off works whatever the other settings hold. */
   public static boolean isEnabled(SparkSession session, Setting<Boolean> part) {
     return Setting.ENABLED.in(session) && part.in(session);
@@ -96,11 +95,7 @@ public record Settings(
   public void allowFallback(String work, UnsupportedException refusal) {
     if (strict && refusal.kind() != Cause.CHOICE) {
       throw new UnsupportedOperationException(
-          Setting.STRICT.key()
-              + " is set, and "
-              + work
-              + STRICT_REASON
-              + refusal.reason());
+          Setting.STRICT.key() + " is set, and " + work + STRICT_REASON + refusal.reason());
     } else if (refusal.kind() == Cause.SET_UP) {
       Warnings.once("Serac leaves work to stock, since " + refusal.reason());
     }

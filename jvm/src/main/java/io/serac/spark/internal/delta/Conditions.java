@@ -1,10 +1,11 @@
 package io.serac.spark.internal.delta;
 
-import io.serac.spark.internal.Filters;
 import static io.serac.spark.internal.Filters.ANY_ROW;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.serac.spark.internal.Filters;
 import io.serac.spark.internal.Json;
 import io.serac.spark.internal.Scala;
 import java.math.BigDecimal;

@@ -1,18 +1,13 @@
 package io.serac.spark.internal.plan;
 
 import io.serac.spark.internal.Scala;
-import io.serac.spark.internal.Setting;
-import io.serac.spark.internal.Settings;
-import io.serac.spark.internal.bridge.UnsupportedException;
 import io.serac.spark.internal.delta.DeltaScan;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
@@ -20,12 +15,10 @@ import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -75,7 +68,8 @@ final class DeltaFilter {
             Scala.list(conditions));
     SparkPlan narrow = input.withNewChildren(Scala.list(List.of(Plans.copy(scan, narrowed))));
     SparkPlan child =
-        rest.map(condition -> Plans.tagged(new FilterExec(condition, narrow), filter)).orElse(narrow);
+        rest.map(condition -> Plans.tagged(new FilterExec(condition, narrow), filter))
+            .orElse(narrow);
     return top.withNewChildren(Scala.list(List.of(child)));
   }
 

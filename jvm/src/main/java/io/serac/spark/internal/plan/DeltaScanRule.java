@@ -5,28 +5,15 @@ import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import io.serac.spark.internal.delta.DeltaScan;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.And;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.IsNotNull;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.FileSourceScanExec;
-import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * Swaps the scans of Delta tables. It runs on the physical plan, since Delta's planner adds the
@@ -69,7 +56,8 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
           }
           DeltaScan scan = new DeltaScan(stock, settings);
           HadoopFsRelation swapped = new NativeFormat(relation.fileFormat(), scan).over(relation);
-          return ScanReport.ofNative(scan.metrics()).over(Plans.copy(stock, Map.of("relation", swapped)));
+          return ScanReport.ofNative(scan.metrics())
+              .over(Plans.copy(stock, Map.of("relation", swapped)));
         },
         label -> ScanReport.ofStock(label).over(stock));
   }

@@ -1,8 +1,8 @@
 package io.serac.spark.internal.iceberg.convert;
 
-import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.ConvertEqualityDeletes.Result;
 import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.convert.ResolveKeys.Outcome;
 import java.util.HashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.iceberg.scan;
 
-import io.serac.spark.internal.Filters;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.serac.spark.internal.Filters;
 import io.serac.spark.internal.Json;
 import java.io.Serializable;
 import java.util.List;

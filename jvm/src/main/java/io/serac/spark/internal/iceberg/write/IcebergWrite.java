@@ -127,7 +127,8 @@ public final class IcebergWrite {
     private Object createWriters(Object[] arguments, Forwarding.Original original)
         throws Throwable {
       writers =
-          new MergeOnReadWriters(plan, (DeltaWriterFactory) Objects.requireNonNull(original.call()));
+          new MergeOnReadWriters(
+              plan, (DeltaWriterFactory) Objects.requireNonNull(original.call()));
       return writers;
     }
 
