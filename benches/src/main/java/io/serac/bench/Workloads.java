@@ -26,7 +26,9 @@ final class Workloads {
   private static final Set<String> VARIANTS =
       Set.of(
           "delete-unshuffled",
+          "merge-cow",
           "merge-small",
+          "insert-partitioned",
           "convert",
           "q6-converted",
           "delta-delete",
