@@ -68,7 +68,8 @@ public final class Report {
             number(ours.trivial()),
             number(duckDb.getOrDefault(name, 0.0)),
             number(floor.getOrDefault(name, 0.0)));
-        if (peer.isPresent()) {
+        // The conversion is set against another operation.
+        if (!name.equals("convert")) {
           chart.add(
               name, ours.speedUp(), peer.filter(Comparison::answersMatch).map(Comparison::speedUp));
         }

@@ -46,6 +46,7 @@ final class Store {
     S3Server server = start(root.resolve("s3"));
     proxy = server.proxy();
     catalog.put("type", "jdbc");
+    catalog.put("jdbc.schema-version", "V1");
     catalog.put("uri", "jdbc:sqlite:" + root.resolve("s3-" + name + ".db"));
     catalog.put("warehouse", "s3://" + S3Server.BUCKET + "/" + name);
     if (route == Route.S3A) {

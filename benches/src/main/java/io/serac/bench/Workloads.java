@@ -25,6 +25,8 @@ final class Workloads {
   /** Those that are left out of {@code main}, on which the peer runs too. */
   private static final Set<String> VARIANTS =
       Set.of(
+          // Comet 1.2 takes over ten minutes for one run of it.
+          "q6-equality",
           "delete-unshuffled",
           "merge-cow",
           "merge-small",
