@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /**
  * Turns figures into tables. As a program, it joins the latest runs, and with no options draws the
- * chart of those that Comet ran too.
+ * chart.
  */
 public final class Report {
   private static final Path CHART = Path.of("docs/benchmarks.svg");
