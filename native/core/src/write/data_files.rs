@@ -18,7 +18,8 @@ use crate::schema::Field;
 /// Below this a file is left alone however short memory is, or its row groups would be slivers.
 const MIN_RELEASE_BYTES: usize = 64 << 10;
 
-/// The least that a column's open page and dictionary need.
+/// The least that a column's open page and dictionary need. A file with less is left alone too:
+/// each row group that ends leaves metadata for every column in memory.
 const MIN_COLUMN_BYTES: usize = 16 << 10;
 
 /// Writes batches to any number of Parquet files of one schema.
@@ -105,11 +106,11 @@ impl DataFiles {
             columns.iter().map(|column| column.memory()).sum::<usize>() / len.max(1) + 1;
         let written = self.change(id, |file| file.write(columns, rows, bytes_per_row))?;
 
+        let floor = MIN_RELEASE_BYTES.max(self.layout.options.len() * MIN_COLUMN_BYTES);
         // A quarter of the task's share is left to the scan that feeds it.
         while self.memory > self.minimum.max(self.budget.share() / 4 * 3) {
             let largest = self.files.iter().max_by_key(|(_, open)| open.memory);
-            let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= MIN_RELEASE_BYTES)
-            else {
+            let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= floor) else {
                 break;
             };
             let before = self.memory;

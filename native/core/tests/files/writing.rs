@@ -7,6 +7,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use proptest::prelude::*;
 use roaring::RoaringTreemap;
+use serac_core::column::{Column, Flat};
 use serac_core::memory::{Budget, Holder};
 use serac_core::write::{DataFiles, Vectors};
 use serde_json::{Value, json};
@@ -14,15 +15,7 @@ use serde_json::{Value, json};
 use crate::decoding::{fields, rows, schema};
 use crate::fixture::{Appender, Executor, seeded, split, write};
 
-/// Copies the file `data` to `copy` batch by batch, as a compaction does.
-fn rewrite(
-    executor: &Executor,
-    budget: &Arc<Budget>,
-    batch_rows: usize,
-    mut settings: Value,
-) -> Value {
-    let mut columns = fields()[..3].to_vec();
-    columns[2]["type"]["list"]["name"] = "element".into();
+fn data_files(budget: &Arc<Budget>, columns: &[Value], mut settings: Value) -> DataFiles {
     let defaults = json!({
         "fields": columns, "footer": [], "codec": {"zstd": 1}, "page_bytes": 1 << 20, "page_rows": 20_000,
         "dictionary_bytes": 1 << 20, "defaults": {"dictionary": true, "statistics": true}, "columns": {},
@@ -36,12 +29,19 @@ fn rewrite(
             .entry(key)
             .or_insert(value.clone());
     }
-    let mut files = DataFiles::new(
+    DataFiles::new(
         Arc::clone(budget),
         &Arc::default(),
         settings.to_string().as_bytes(),
     )
-    .unwrap();
+    .unwrap()
+}
+
+/// Copies the file `data` to `copy` batch by batch, as a compaction does.
+fn rewrite(executor: &Executor, budget: &Arc<Budget>, batch_rows: usize, settings: Value) -> Value {
+    let mut columns = fields()[..3].to_vec();
+    columns[2]["type"]["list"]["name"] = "element".into();
+    let mut files = data_files(budget, &columns, settings);
     let file = files
         .open(Box::new(Appender(Arc::clone(&executor.files), "copy")))
         .unwrap();
@@ -126,6 +126,29 @@ fn a_row_group_larger_than_memory_is_spilled_and_stays_whole() {
     assert!(report["size"].as_u64().unwrap() > 600_000);
     assert_eq!(report["split_offsets"], json!([4]));
     assert_eq!(records(&executor, "copy"), records(&executor, "data"));
+}
+
+#[test]
+fn a_wide_file_is_not_cut_into_slivers_when_memory_is_short() {
+    let field = |id: i32| {
+        let mut field = fields()[0].clone();
+        (field["id"], field["name"]) = (id.into(), format!("c{id}").into());
+        field
+    };
+    let wide: Vec<_> = (1..=200).map(field).collect();
+    let mut files = data_files(&Budget::new(1), &wide, json!({}));
+    let file = files
+        .open(Box::new(Appender(Executor::default().files, "wide")))
+        .unwrap();
+
+    // Values repeat, so each column keeps its dictionary, which cannot be spilled.
+    let rows: Vec<u32> = (0..40).collect();
+    for step in 0..10 {
+        let column = Column::from(Flat::Int64((0..40).map(|n| step * 10 + n / 4).collect()));
+        files.write(file, &[&column; 200], &rows).unwrap();
+    }
+    let report: Value = serde_json::from_slice(&files.finish(file).unwrap()).unwrap();
+    assert_eq!(report["split_offsets"], json!([4]));
 }
 
 /// A container changes its form at 4,096 values, and a reader tells the form by that count alone.
