@@ -12,6 +12,8 @@ use crate::column::Flat;
 use crate::error::internal;
 
 const UNSEEN: u32 = u32::MAX;
+/// A few keys do not pay for a translation, of which each open partition would hold its own.
+const MAX_ENTRIES_PER_KEY: usize = 64;
 
 pub struct Dictionary {
     pub entries: Flat,
@@ -65,12 +67,15 @@ impl Dictionary {
         })
     }
 
-    /// The same for values that are keys into `source`. Each entry of it is hashed only once.
+    /// The same for values that are keys into `source`. As a rule each entry is hashed only once.
     pub fn translate(&mut self, keys: &[u32], source: &Arc<Flat>) -> Result<Vec<u32>> {
         let known = self
             .translation
             .take()
             .filter(|(seen, _)| Arc::ptr_eq(seen, source));
+        if known.is_none() && keys.len() * MAX_ENTRIES_PER_KEY < source.len() {
+            return self.intern(&source.gather(keys));
+        }
         let mut ours = known.map_or_else(|| vec![UNSEEN; source.len()], |(_, ours)| ours);
         let mut translated = gather(&ours, keys);
         if translated.contains(&UNSEEN) {
@@ -131,4 +136,24 @@ fn intern_strings(
             })
     };
     values.iter().map(key_of).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_keys_of_a_large_dictionary_take_little_memory() {
+        let source = Arc::new(Flat::Int64((0..100_000).collect()));
+        let mut dictionary = Dictionary::new(Flat::Int64(Vec::new()));
+        assert_eq!(
+            dictionary.translate(&[7, 9, 7], &source).unwrap(),
+            [0, 1, 0]
+        );
+        assert!(dictionary.memory() < 1000);
+
+        let many = dictionary.translate(&[9; 4096], &source).unwrap();
+        assert_eq!(many, [1; 4096]);
+        assert_eq!(dictionary.entries, Flat::Int64(vec![7, 9]));
+    }
 }
