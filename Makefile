@@ -1,9 +1,10 @@
 # GRADLE_FLAGS reaches every Gradle run, as in `make test GRADLE_FLAGS=-PicebergVersion=1.11.0`.
 GRADLE = scripts/gradle --no-daemon --console=plain $(GRADLE_FLAGS)
 
-# docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS, JVM_FLAGS and CASES.
+# docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS, JVM_FLAGS, CASES and ENGINE.
 SPARK = 4.1
 CASES = tasks rows row-groups columns partitions strings
+ENGINE = serac
 LINE = Spark$(subst .,,$(SPARK))
 RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'
 OPTIONS = $(SCALE:%=--scale=%) $(WORKLOADS:%=--workloads=%) $(ARGS)
@@ -68,7 +69,7 @@ bench-sweep:
 	$(RUN) bench$(LINE) --args=' --workloads=sweep --scale=0.25 --warm-up=3 $(OPTIONS)'
 
 bench-memory:
-	for case in $(CASES); do $(RUN) memory$(LINE) --args="$$case" || exit; done
+	for case in $(CASES); do $(RUN) memory$(LINE) --args="$$case $(ENGINE)" || exit; done
 
 clean:
 	cargo clean

@@ -49,10 +49,8 @@ pub struct ChunkEncoder {
     column: ColumnDescPtr,
     options: ChunkOptions,
     page: OpenPage,
-    /// The dictionary that new values go into.
-    growing: Option<Dictionary>,
-    /// What finished pages need of a dictionary that is no longer growing.
-    closed: Option<Flat>,
+    /// `None` once new values are written plain.
+    dictionary: Option<Dictionary>,
     /// Kept only once a page is plain: a whole dictionary tells readers more.
     bloom_filter: Option<Sbbf>,
     finished: FinishedPages,
@@ -70,8 +68,7 @@ impl ChunkEncoder {
         Self {
             column,
             page: OpenPage::new(kind),
-            growing: has_dictionary.then(|| Dictionary::new(no_values(kind))),
-            closed: None,
+            dictionary: has_dictionary.then(|| Dictionary::new(no_values(kind))),
             bloom_filter: None,
             finished: FinishedPages::new(&options),
             options,
@@ -84,14 +81,11 @@ impl ChunkEncoder {
 
     /// The bytes that the chunk would take, with the open page and the dictionary not yet compressed.
     pub fn size(&self) -> usize {
-        let dictionary = self
-            .growing
-            .as_ref()
-            .map(|growing| &growing.entries)
-            .or(self.closed.as_ref());
         self.finished.size()
             + self.page_size()
-            + dictionary.map_or(0, |entries| self.options.stored.plain_size(entries))
+            + self.dictionary.as_ref().map_or(0, |dictionary| {
+                self.options.stored.plain_size(&dictionary.entries)
+            })
     }
 
     pub fn memory(&self) -> usize {
@@ -105,8 +99,7 @@ impl ChunkEncoder {
             + entries.repetition.capacity()
             + keys.capacity() * 4
             + values.memory();
-        let dictionary = self.growing.as_ref().map_or(0, Dictionary::memory)
-            + self.closed.as_ref().map_or(0, Flat::memory);
+        let dictionary = self.dictionary.as_ref().map_or(0, Dictionary::memory);
         let bloom_filter = self
             .bloom_filter
             .as_ref()
@@ -116,6 +109,18 @@ impl ChunkEncoder {
 
     pub fn spillable(&self) -> usize {
         self.finished.memory()
+    }
+
+    pub fn finished_pages(&self) -> usize {
+        self.finished.count()
+    }
+
+    /// What ending the dictionary would free. Nothing, if a bloom filter would take its place.
+    pub fn dictionary_memory(&self) -> usize {
+        match self.options.bloom_filter_bytes {
+            Some(_) => 0,
+            None => self.dictionary.as_ref().map_or(0, Dictionary::memory),
+        }
     }
 
     /// For a row group that ends early, and so has far fewer values than its filter was sized for.
@@ -175,25 +180,53 @@ impl ChunkEncoder {
     /// Ends the chunk, and leaves the encoder ready for the next row group's.
     pub fn close(&mut self) -> Result<ClosedChunk> {
         self.finish_page()?;
-        let mut chunk = std::mem::replace(self, Self::new(self.column.clone(), self.options));
-        let entries = chunk
-            .growing
-            .take()
-            .map(|dictionary| dictionary.entries)
-            .or(chunk.closed.take());
-        let ChunkOptions { stored, codec, .. } = chunk.options;
-        let mut dictionary = None;
-        if let Some(entries) = entries.filter(|entries| !entries.is_empty()) {
-            if let Some(filter) = &mut chunk.bloom_filter {
-                stored.for_each_value(&entries, |value| filter.insert(value));
-            }
-            let mut body = Vec::new();
-            stored.write_plain(&entries, &mut body);
-            dictionary = Some(frame(PageKind::Dictionary, entries.len(), body, codec)?);
-        }
+        self.finish_dictionary()?;
+        let chunk = std::mem::replace(self, Self::new(self.column.clone(), self.options));
         chunk
             .finished
-            .close(chunk.column, dictionary, chunk.bloom_filter, &chunk.options)
+            .close(chunk.column, chunk.bloom_filter, &chunk.options)
+    }
+
+    /// Writes the chunk's further values plain.
+    pub fn end_dictionary(&mut self) -> Result<()> {
+        self.finish_page()?;
+        self.start_bloom_filter();
+        self.finish_dictionary()
+    }
+
+    fn finish_dictionary(&mut self) -> Result<()> {
+        let entries = self.dictionary.take().map(|dictionary| dictionary.entries);
+        let Some(entries) = entries.filter(|entries| !entries.is_empty()) else {
+            return Ok(());
+        };
+        self.add_to_bloom_filter(&entries);
+        let mut body = Vec::new();
+        self.options.stored.write_plain(&entries, &mut body);
+        let page = frame(
+            PageKind::Dictionary,
+            entries.len(),
+            body,
+            self.options.codec,
+        )?;
+        self.finished.set_dictionary(page);
+        Ok(())
+    }
+
+    fn start_bloom_filter(&mut self) {
+        if self.bloom_filter.is_none() {
+            self.bloom_filter = self
+                .options
+                .bloom_filter_bytes
+                .map(Sbbf::new_with_num_of_bytes);
+        }
+    }
+
+    fn add_to_bloom_filter(&mut self, values: &Flat) {
+        if let Some(filter) = &mut self.bloom_filter {
+            self.options
+                .stored
+                .for_each_value(values, |value| filter.insert(value));
+        }
     }
 
     fn page_size(&self) -> usize {
@@ -224,7 +257,7 @@ impl ChunkEncoder {
             }
             _ => Cow::Owned(no_values(stored.kind)),
         };
-        if let Some(dictionary) = &mut self.growing {
+        if let Some(dictionary) = &mut self.dictionary {
             let known = dictionary.entries.len();
             let keys = match values {
                 Values::Dictionary { keys, entries } => {
@@ -237,8 +270,7 @@ impl ChunkEncoder {
                 return Ok(());
             }
             dictionary.entries = dictionary.entries.slice(0..known);
-            self.finish_page()?;
-            self.closed = self.growing.take().map(|dictionary| dictionary.entries);
+            self.end_dictionary()?;
         }
         match stored.is_checked() {
             true => self
@@ -270,7 +302,7 @@ impl ChunkEncoder {
         let nulls = entries - page.keys.len() - page.values.len();
 
         let mut encoding = Encoding::PLAIN;
-        if let Some(dictionary) = &self.growing {
+        if let Some(dictionary) = &self.dictionary {
             let width = hybrid::width_of(dictionary.entries.len().saturating_sub(1) as u32);
             body.push(width as u8);
             hybrid::encode(&page.keys, width, &mut body);
@@ -284,17 +316,13 @@ impl ChunkEncoder {
             } else {
                 body.truncate(levels_end);
                 page.values = dictionary.entries.gather(&page.keys);
-                self.growing = None;
+                self.dictionary = None;
             }
         }
         if encoding == Encoding::PLAIN {
             stored.write_plain(&page.values, &mut body);
-            if let Some(bytes) = self.options.bloom_filter_bytes {
-                let filter = self
-                    .bloom_filter
-                    .get_or_insert_with(|| Sbbf::new_with_num_of_bytes(bytes));
-                stored.for_each_value(&page.values, |value| filter.insert(value));
-            }
+            self.start_bloom_filter();
+            self.add_to_bloom_filter(&page.values);
         }
         let summary = Summary::of(entries, nulls, &page.values, stored.kind);
         let framed = frame(PageKind::Data(encoding), entries, body, codec)?;

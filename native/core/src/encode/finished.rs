@@ -1,54 +1,28 @@
 //! The finished pages of a column chunk, held until its row group is complete.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::io;
 
-use bytes::{Buf, Bytes};
 use parquet::basic::{BoundaryOrder, Encoding, EncodingMask, PageType};
 use parquet::bloom_filter::Sbbf;
 use parquet::column::writer::ColumnCloseResult;
-use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, ColumnIndexBuilder, OffsetIndexBuilder, PageEncodingStats,
 };
-use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::page::{DICTIONARY, FramedPage};
+use super::spill::{ChunkBytes, Piece, Spill};
 use super::{ChunkOptions, Summary};
 use crate::Result;
-use crate::error::lock;
 use crate::filter::Key;
-
-/// A nameless temporary file that takes finished pages when memory is short.
-pub struct Spill {
-    file: Arc<File>,
-    len: u64,
-}
-
-impl Spill {
-    pub fn new(folder: &Path) -> io::Result<Self> {
-        Ok(Self {
-            file: Arc::new(tempfile::tempfile_in(folder)?),
-            len: 0,
-        })
-    }
-}
-
-enum Piece {
-    InMemory(Bytes),
-    Spilled(Arc<File>, Range<u64>),
-}
 
 pub struct FinishedPages {
     pieces: Vec<Piece>,
     /// The size and the rows of each page.
     pages: Vec<(usize, usize)>,
     plain_pages: usize,
+    /// Zero without a dictionary page.
+    dictionary_size: usize,
     size: usize,
     uncompressed_size: usize,
     in_memory: usize,
@@ -65,6 +39,7 @@ impl FinishedPages {
             pieces: Vec::new(),
             pages: Vec::new(),
             plain_pages: 0,
+            dictionary_size: 0,
             size: 0,
             uncompressed_size: 0,
             in_memory: 0,
@@ -84,6 +59,23 @@ impl FinishedPages {
         self.in_memory
     }
 
+    pub fn count(&self) -> usize {
+        self.pages.len()
+    }
+
+    pub fn set_dictionary(&mut self, page: FramedPage) {
+        self.dictionary_size = page.bytes.len();
+        self.insert(0, page);
+    }
+
+    fn insert(&mut self, index: usize, page: FramedPage) {
+        self.size += page.bytes.len();
+        self.in_memory += page.bytes.len();
+        self.uncompressed_size += page.uncompressed_size;
+        self.pieces
+            .insert(index, Piece::InMemory(page.bytes.into()));
+    }
+
     pub fn push(
         &mut self,
         page: FramedPage,
@@ -94,10 +86,7 @@ impl FinishedPages {
     ) {
         self.pages.push((page.bytes.len(), rows));
         self.plain_pages += usize::from(encoding == Encoding::PLAIN);
-        self.size += page.bytes.len();
-        self.in_memory += page.bytes.len();
-        self.uncompressed_size += page.uncompressed_size;
-        self.pieces.push(Piece::InMemory(page.bytes.into()));
+        self.insert(self.pieces.len(), page);
 
         let nans = Key::nan(options.stored.kind).map(|_| summary.nans as i64);
         match summary.page_bounds(options.stored) {
@@ -130,14 +119,10 @@ impl FinishedPages {
     }
 
     pub fn spill(&mut self, spill: &mut Spill) -> io::Result<()> {
-        for piece in self.pieces.iter_mut().rev() {
-            let Piece::InMemory(bytes) = piece else { break };
-            spill.file.write_all_at(bytes, spill.len)?;
-            let start = spill.len;
-            spill.len += bytes.len() as u64;
-            self.in_memory -= bytes.len();
-            *piece = Piece::Spilled(Arc::clone(&spill.file), start..spill.len);
-        }
+        self.pieces
+            .iter_mut()
+            .try_for_each(|piece| spill.take(piece))?;
+        self.in_memory = 0;
         Ok(())
     }
 
@@ -145,16 +130,15 @@ impl FinishedPages {
     pub fn close(
         mut self,
         column: ColumnDescPtr,
-        dictionary: Option<FramedPage>,
         bloom_filter: Option<Sbbf>,
         options: &ChunkOptions,
     ) -> Result<ClosedChunk> {
-        let first_page = dictionary.as_ref().map_or(0, |page| page.bytes.len());
+        let first_page = self.dictionary_size;
         let counts = [
             (
                 PageType::DICTIONARY_PAGE,
                 DICTIONARY,
-                usize::from(dictionary.is_some()),
+                usize::from(first_page > 0),
             ),
             (
                 PageType::DATA_PAGE,
@@ -179,12 +163,9 @@ impl FinishedPages {
             .set_encodings_mask(EncodingMask::new_from_encodings(encodings.iter()))
             .set_page_encoding_stats(counts.collect())
             .set_num_values(self.summary.entries as i64)
-            .set_total_compressed_size((first_page + self.size) as i64)
-            .set_total_uncompressed_size(
-                (dictionary.as_ref().map_or(0, |page| page.uncompressed_size)
-                    + self.uncompressed_size) as i64,
-            )
-            .set_dictionary_page_offset(dictionary.as_ref().map(|_| 0))
+            .set_total_compressed_size(self.size as i64)
+            .set_total_uncompressed_size(self.uncompressed_size as i64)
+            .set_dictionary_page_offset((first_page > 0).then_some(0))
             .set_data_page_offset(first_page as i64);
         if options.statistics {
             metadata = metadata.set_statistics(self.summary.to_parquet(options.stored));
@@ -211,15 +192,8 @@ impl FinishedPages {
             column_index: has_index.then(|| self.index.build()).transpose()?,
             offset_index: Some(locations.build()),
         };
-        self.pieces.reverse();
-        self.pieces
-            .extend(dictionary.map(|page| Piece::InMemory(page.bytes.into())));
-        let bytes = ChunkBytes {
-            len: offset as u64,
-            reversed: Mutex::new(self.pieces),
-        };
         Ok(ClosedChunk {
-            bytes,
+            bytes: ChunkBytes::new(self.pieces, self.size),
             description,
             summary: self.summary,
         })
@@ -230,57 +204,4 @@ pub struct ClosedChunk {
     pub bytes: ChunkBytes,
     pub description: ColumnCloseResult,
     pub summary: Summary,
-}
-
-/// A chunk's bytes, which can be read once, from the start.
-pub struct ChunkBytes {
-    len: u64,
-    reversed: Mutex<Vec<Piece>>,
-}
-
-impl Length for ChunkBytes {
-    fn len(&self) -> u64 {
-        self.len
-    }
-}
-
-impl ChunkReader for ChunkBytes {
-    type T = Pieces;
-
-    fn get_read(&self, _start: u64) -> Result<Pieces, ParquetError> {
-        Ok(Pieces {
-            reversed: std::mem::take(&mut lock(&self.reversed)),
-            current: Bytes::new(),
-        })
-    }
-
-    fn get_bytes(&self, _start: u64, _len: usize) -> Result<Bytes, ParquetError> {
-        Err(ParquetError::General(
-            "a finished chunk is read as a stream".to_owned(),
-        ))
-    }
-}
-
-pub struct Pieces {
-    reversed: Vec<Piece>,
-    current: Bytes,
-}
-
-impl Read for Pieces {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.current.is_empty() {
-            self.current = match self.reversed.pop() {
-                None => Bytes::new(),
-                Some(Piece::InMemory(bytes)) => bytes,
-                Some(Piece::Spilled(file, range)) => {
-                    let mut bytes = vec![0; (range.end - range.start) as usize];
-                    file.read_exact_at(&mut bytes, range.start)?;
-                    bytes.into()
-                }
-            };
-        }
-        let len = buffer.len().min(self.current.len());
-        self.current.copy_to_slice(&mut buffer[..len]);
-        Ok(len)
-    }
 }

@@ -10,11 +10,12 @@ mod dictionary;
 mod finished;
 mod hybrid;
 mod page;
+mod spill;
 mod statistics;
 mod stored;
 
 pub use chunk::{ChunkEncoder, ChunkOptions, Entries};
 pub use codec::Codec;
-pub use finished::Spill;
+pub use spill::Spill;
 pub use statistics::Summary;
 pub use stored::Stored;

@@ -24,6 +24,9 @@ use crate::{Error, Result};
 const ROLL_ROWS: usize = 1000;
 /// Fewer rows are encoded in less time than it takes to wake another thread.
 const MIN_SHARED_ROWS: usize = 512;
+/// Roughly what the footer and the page indexes hold in memory until the file ends.
+const CHUNK_METADATA_BYTES: usize = 1024;
+const PAGE_METADATA_BYTES: usize = 128;
 
 /// What the engine needs to list a finished file.
 #[derive(Serialize)]
@@ -50,7 +53,8 @@ pub struct DataFile {
     core: Arc<Claim>,
     writer: SerializedFileWriter<Output>,
     chunks: Vec<ChunkEncoder>,
-    spill: Option<Spill>,
+    /// The memory that describes the finished row groups.
+    finished_metadata: usize,
     rows: usize,
     rows_in_group: usize,
     summaries: Vec<Summary>,
@@ -72,14 +76,27 @@ impl DataFile {
             layout,
             core,
             writer,
-            spill: None,
+            finished_metadata: 0,
             rows: 0,
             rows_in_group: 0,
         })
     }
 
     pub fn memory(&self) -> usize {
-        self.chunks.iter().map(ChunkEncoder::memory).sum()
+        self.buffered() + self.group_metadata() + self.finished_metadata
+    }
+
+    /// The part of its memory that can be released.
+    pub fn buffered(&self) -> usize {
+        self.total(ChunkEncoder::memory)
+    }
+
+    fn group_metadata(&self) -> usize {
+        self.total(|chunk| CHUNK_METADATA_BYTES + chunk.finished_pages() * PAGE_METADATA_BYTES)
+    }
+
+    fn total(&self, of_chunk: impl Fn(&ChunkEncoder) -> usize) -> usize {
+        self.chunks.iter().map(of_chunk).sum()
     }
 
     /// Appends `rows` of `columns` until the file reaches its target size. Returns how many went in.
@@ -134,7 +151,7 @@ impl DataFile {
     }
 
     fn group_size(&self) -> usize {
-        self.chunks.iter().map(ChunkEncoder::size).sum()
+        self.total(ChunkEncoder::size)
     }
 
     fn write_columns(&mut self, columns: &[&Column], rows: &[u32]) -> Result<()> {
@@ -166,40 +183,42 @@ impl DataFile {
     }
 
     /// Frees memory, at the least cost to the file: by spilling finished pages, else by also ending
-    /// the open ones, else by ending the row group.
-    pub fn release_memory(&mut self) -> Result<()> {
-        let before = self.memory();
-        let spillable = |file: &Self| {
-            file.chunks
-                .iter()
-                .map(ChunkEncoder::spillable)
-                .sum::<usize>()
-        };
-        if spillable(self) < before / 8 {
+    /// the open ones and the largest dictionaries. Only bloom filters can force the row group to end.
+    pub fn release_memory(&mut self, spill: &mut Spill) -> Result<()> {
+        let before = self.buffered();
+        if self.total(ChunkEncoder::spillable) < before / 8 {
             self.chunks
                 .iter_mut()
                 .try_for_each(ChunkEncoder::finish_page)?;
+            self.limit_dictionaries(before / 2)?;
         }
-        if self.memory() - spillable(self) > before - before / 8 {
+        if self.buffered() - self.total(ChunkEncoder::spillable) > before - before / 8 {
             self.chunks
                 .iter_mut()
                 .for_each(ChunkEncoder::shrink_bloom_filter);
             return self.end_row_group();
         }
-        let spill = match self.spill.take() {
-            Some(spill) => spill,
-            None => Spill::new(&self.layout.request.spill_folder)?,
-        };
-        let spill = self.spill.insert(spill);
         self.chunks
             .iter_mut()
             .try_for_each(|chunk| chunk.spill(spill))
+    }
+
+    fn limit_dictionaries(&mut self, bytes: usize) -> Result<()> {
+        let mut held = self.total(ChunkEncoder::dictionary_memory);
+        let mut chunks: Vec<_> = self.chunks.iter_mut().collect();
+        chunks.sort_by_key(|chunk| chunk.dictionary_memory());
+        while let Some(largest) = chunks.pop().filter(|_| held > bytes) {
+            held -= largest.dictionary_memory();
+            largest.end_dictionary()?;
+        }
+        Ok(())
     }
 
     fn end_row_group(&mut self) -> Result<()> {
         if std::mem::take(&mut self.rows_in_group) == 0 {
             return Ok(());
         }
+        self.finished_metadata += self.group_metadata();
         let closed = self
             .chunks
             .iter_mut()
@@ -213,7 +232,6 @@ impl DataFile {
             group.close()
         });
         appended.map_err(|error| self.explain(error))?;
-        self.spill = None;
         self.writer.inner_mut().drain()
     }
 

@@ -9,18 +9,19 @@ use super::layout::Layout;
 use crate::Result;
 use crate::column::Column;
 use crate::deletes::DeleteCache;
+use crate::encode::Spill;
 use crate::error::{in_file, internal};
 use crate::io::Sink;
 use crate::memory::{Budget, Holder, Reservation};
 use crate::request::parse;
 use crate::schema::Field;
 
-/// Below this a file is left alone however short memory is, or its row groups would be slivers.
-const MIN_RELEASE_BYTES: usize = 64 << 10;
-
-/// The least that a column's open page and dictionary need. A file with less is left alone too:
-/// each row group that ends leaves metadata for every column in memory.
+/// What a task must be able to reserve for each column's open page and dictionary.
 const MIN_COLUMN_BYTES: usize = 16 << 10;
+
+/// A file that buffers less for each column is left alone however short memory is: the headers and
+/// index entries of smaller pages would outweigh them.
+const MIN_RELEASE_COLUMN_BYTES: usize = 2 << 10;
 
 /// Writes batches to any number of Parquet files of one schema.
 pub struct DataFiles {
@@ -28,6 +29,7 @@ pub struct DataFiles {
     core: Arc<Claim>,
     files: HashMap<i32, OpenFile>,
     next_id: i32,
+    spill: Spill,
     budget: Arc<Budget>,
     reservation: Reservation,
     /// What the open files take, and the least that stays reserved for them.
@@ -40,13 +42,16 @@ struct OpenFile {
     path: String,
     file: DataFile,
     memory: usize,
+    buffered: usize,
 }
 
 impl DataFiles {
     /// Starts the write that `request` describes.
     pub fn new(budget: Arc<Budget>, cores: &Arc<Cores>, request: &[u8]) -> Result<Self> {
+        let layout = Layout::new(parse(request)?)?;
         Ok(Self {
-            layout: Arc::new(Layout::new(parse(request)?)?),
+            spill: Spill::new(layout.request.spill_folder.clone()),
+            layout: Arc::new(layout),
             core: Arc::new(cores.claim()),
             files: HashMap::new(),
             next_id: 0,
@@ -84,6 +89,7 @@ impl DataFiles {
                 path,
                 file,
                 memory: 0,
+                buffered: 0,
             },
         );
         Ok(self.next_id)
@@ -104,13 +110,13 @@ impl DataFiles {
         }
         let bytes_per_row =
             columns.iter().map(|column| column.memory()).sum::<usize>() / len.max(1) + 1;
-        let written = self.change(id, |file| file.write(columns, rows, bytes_per_row))?;
+        let written = self.change(id, |file, _| file.write(columns, rows, bytes_per_row))?;
 
-        let floor = MIN_RELEASE_BYTES.max(self.layout.options.len() * MIN_COLUMN_BYTES);
+        let floor = self.layout.options.len() * MIN_RELEASE_COLUMN_BYTES;
         // A quarter of the task's share is left to the scan that feeds it.
         while self.memory > self.minimum.max(self.budget.share() / 4 * 3) {
-            let largest = self.files.iter().max_by_key(|(_, open)| open.memory);
-            let Some((&id, _)) = largest.filter(|(_, open)| open.memory >= floor) else {
+            let largest = self.files.iter().max_by_key(|(_, open)| open.buffered);
+            let Some((&id, _)) = largest.filter(|(_, open)| open.buffered >= floor) else {
                 break;
             };
             let before = self.memory;
@@ -146,18 +152,23 @@ impl DataFiles {
 
     /// Works on a file, and records its memory. A file that fails is dropped, since it may be left
     /// with columns of different lengths.
-    fn change<T>(&mut self, id: i32, work: impl FnOnce(&mut DataFile) -> Result<T>) -> Result<T> {
+    fn change<T>(
+        &mut self,
+        id: i32,
+        work: impl FnOnce(&mut DataFile, &mut Spill) -> Result<T>,
+    ) -> Result<T> {
         let open = self
             .files
             .get_mut(&id)
             .ok_or_else(|| internal!("file {id} is not open"))?;
-        let result = in_file(&open.path, || work(&mut open.file));
+        let result = in_file(&open.path, || work(&mut open.file, &mut self.spill));
         let others = self.memory - open.memory;
         open.memory = if result.is_ok() {
             open.file.memory()
         } else {
             0
         };
+        open.buffered = open.file.buffered();
         let total = others + open.memory;
         self.set_memory(total);
         if result.is_err() {

@@ -128,27 +128,37 @@ fn a_row_group_larger_than_memory_is_spilled_and_stays_whole() {
     assert_eq!(records(&executor, "copy"), records(&executor, "data"));
 }
 
+/// Values repeat, so dictionaries pay at first, and go on growing.
 #[test]
-fn a_wide_file_is_not_cut_into_slivers_when_memory_is_short() {
+fn many_open_files_keep_within_the_budget_and_keep_their_row_groups() {
     let field = |id: i32| {
         let mut field = fields()[0].clone();
         (field["id"], field["name"]) = (id.into(), format!("c{id}").into());
         field
     };
-    let wide: Vec<_> = (1..=200).map(field).collect();
-    let mut files = data_files(&Budget::new(1), &wide, json!({}));
-    let file = files
-        .open(Box::new(Appender(Executor::default().files, "wide")))
-        .unwrap();
+    let (executor, budget) = (Executor::default(), Budget::new(1 << 20));
+    let mut files = data_files(&budget, &[1, 2, 3, 4].map(field), json!({}));
+    let open = |path| files.open(Box::new(Appender(Arc::clone(&executor.files), path)));
+    let paths = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+    let ids = paths.map(open).map(Result::unwrap);
 
-    // Values repeat, so each column keeps its dictionary, which cannot be spilled.
-    let rows: Vec<u32> = (0..40).collect();
-    for step in 0..10 {
-        let column = Column::from(Flat::Int64((0..40).map(|n| step * 10 + n / 4).collect()));
-        files.write(file, &[&column; 200], &rows).unwrap();
+    let rows: Vec<u32> = (0..100).collect();
+    let value = |id: i32, row: i64| i64::from(id) * 1_000_000 + row / 4;
+    for first in (0..20_000).step_by(rows.len()) {
+        for id in ids {
+            let values = (first..first + 100).map(|row| value(id, row));
+            let column = Column::from(Flat::Int64(values.collect()));
+            files.write(id, &[&column; 4], &rows).unwrap();
+        }
     }
-    let report: Value = serde_json::from_slice(&files.finish(file).unwrap()).unwrap();
-    assert_eq!(report["split_offsets"], json!([4]));
+    assert!(budget.peak() <= budget.limit());
+    for (id, path) in ids.into_iter().zip(paths) {
+        let report: Value = serde_json::from_slice(&files.finish(id).unwrap()).unwrap();
+        assert_eq!(report["split_offsets"], json!([4]));
+        let expected = (0..20_000).map(|row| value(id, row));
+        let expected = expected.map(|n| format!("{{c1: {n}, c2: {n}, c3: {n}, c4: {n}}}"));
+        assert!(expected.eq(records(&executor, path)));
+    }
 }
 
 /// A container changes its form at 4,096 values, and a reader tells the form by that count alone.

@@ -1,5 +1,6 @@
 package io.serac.bench;
 
+import java.util.Locale;
 import io.serac.spark.internal.bridge.NativeMemory;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,7 +10,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Runs one hard case at the default budget, and prints how far the process grew. Linux only. */
+/** Runs one hard case on one engine at the default budget, and prints how far the process grew. Linux only. */
 public final class MemoryBenchmark {
   private static final double SCALE = 2;
   private static final String UNCOMPRESSED = "'write.parquet.compression-codec' = 'uncompressed'";
@@ -25,16 +26,16 @@ public final class MemoryBenchmark {
   public static void main(String[] arguments) throws IOException {
     MemoryBenchmark benchmark = new MemoryBenchmark(arguments[0].equals("tasks") ? 64 : 2);
     try {
-      benchmark.measure(arguments[0]);
+      benchmark.measure(arguments[0], Engine.valueOf(arguments[1].toUpperCase(Locale.ROOT)));
     } finally {
       benchmark.drop();
       benchmark.spark.stop();
     }
   }
 
-  private void measure(String name) throws IOException {
+  private void measure(String name, Engine engine) throws IOException {
     new Warehouse(spark, SCALE).prepare(BenchTable.DV);
-    spark.conf().set("spark.serac.enabled", true);
+    spark.conf().set("spark.serac.enabled", engine == Engine.SERAC);
     // Loads Spark's classes and the library, which are no part of what is measured.
     write("", "", "SELECT * FROM dv LIMIT 10");
     read();
@@ -83,12 +84,12 @@ public final class MemoryBenchmark {
                     + " bench.memory.data_files")
             .first();
     System.out.printf(
-        "%s: %d rows in %d files, %d MB a row group; reserved at most %d MB, process grew %d MB; %d"
-            + " of %d splits and %d writers on stock%n",
-        name,
+        "%s, %s: %d rows, %d files, %d row groups, %d MB; reserved at most %d MB, process grew %d"
+            + " MB; %d of %d splits and %d writers on stock%n",
+        name, engine,
         rows,
         files.getLong(0),
-        (files.getLong(2) / files.getLong(1)) >> 20,
+        files.getLong(1), files.getLong(2) >> 20,
         NativeMemory.peakBytes() >> 20,
         growth >> 10,
         metrics.total("seracStockSplits"),
