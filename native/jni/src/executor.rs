@@ -19,6 +19,18 @@ pub static BUDGET: LazyLock<Arc<Budget>> = LazyLock::new(|| Budget::new(0));
 pub static CORES: LazyLock<Arc<Cores>> = LazyLock::new(Arc::default);
 pub static DELETE_CACHE: LazyLock<Arc<DeleteCache>> = LazyLock::new(Arc::default);
 
+/// glibc keeps freed memory for the thread that freed it, and the next task may run on another.
+pub fn give_back(freed_bytes: usize) {
+    const WORTHWHILE_BYTES: usize = 32 << 20;
+    if freed_bytes >= WORTHWHILE_BYTES {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: it takes the allocator's own locks, and touches nothing that is in use.
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
+}
+
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_configure")]
 extern "system" fn configure(env: EnvUnowned, _: JClass, limit: jlong, tasks: jint, cores: jint) {
     guard(env, |_| {

@@ -126,12 +126,7 @@ extern "system" fn lay_out_rows(
                 reader
                     .rows
                     .fill(&batch.columns, fields, &columns, from as usize..to as usize)?;
-            let starts = reader
-                .rows
-                .offsets()
-                .map(jint::try_from)
-                .collect::<Result<Vec<_>, _>>();
-            let starts = starts.map_err(|_| Fault::Invalid("a row is over 2 GB".to_owned()))?;
+            let starts: Vec<_> = reader.rows.offsets().collect();
             offsets.set_region(env, 0, &starts).map_err(from_jni)?;
             Ok(count as jint)
         })

@@ -10,7 +10,7 @@ use serac_core::write::DataFiles;
 use serac_core::{Fault, Result};
 
 use crate::arrays::copy;
-use crate::executor::{BUDGET, CORES, DELETE_CACHE};
+use crate::executor::{BUDGET, CORES, DELETE_CACHE, give_back};
 use crate::guard::{from_jni, guard};
 use crate::handles::Handles;
 use crate::import::import;
@@ -136,7 +136,9 @@ extern "system" fn finish_file<'a>(
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeWriter_free")]
 extern "system" fn free(env: EnvUnowned, _: JClass, handle: jlong) {
     guard(env, |_| {
+        let peak = WRITERS.with(handle, |writer| Ok(writer.files.peak_memory()));
         WRITERS.remove(handle);
+        give_back(peak.unwrap_or(0));
         Ok(())
     })
 }

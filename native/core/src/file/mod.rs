@@ -5,6 +5,7 @@ mod footer;
 mod page_index;
 mod plan;
 mod prune;
+mod reads;
 mod row_group;
 mod selection;
 mod sizing;
@@ -35,9 +36,6 @@ use crate::io::{FileRef, InputFile};
 use crate::memory::{Holder, Reservation};
 use crate::{Context, Result};
 
-/// The rows in a batch, unless the engine asks for another number.
-pub const DEFAULT_BATCH_ROWS: usize = 4096;
-
 /// Which rows of a file to read, and how many at a time.
 pub struct ReadOptions {
     /// Row groups are read if their midpoint is among these bytes.
@@ -51,7 +49,7 @@ impl Default for ReadOptions {
         Self {
             split: 0..u64::MAX,
             filter: Filter::default(),
-            batch_rows: DEFAULT_BATCH_ROWS,
+            batch_rows: sizing::USUAL_BATCH_ROWS,
         }
     }
 }
@@ -108,6 +106,7 @@ pub struct FileReader {
     waiting: VecDeque<RowGroup>,
     current: Option<OpenRowGroup>,
     wanted_batch_rows: usize,
+    max_batch_rows: usize,
     batch_rows: usize,
     reservation: Reservation,
 }
@@ -156,6 +155,7 @@ impl FileReader {
                 waiting,
                 current: None,
                 wanted_batch_rows: options.batch_rows.max(1),
+                max_batch_rows: 0,
                 batch_rows: 0,
                 reservation,
             })
@@ -243,8 +243,9 @@ impl FileReader {
             };
             self.current = OpenRowGroup::open(&self.file, group, &self.filter, dropped)?;
             if self.current.is_some() {
-                self.batch_rows =
-                    sizing::first_batch_rows(&self.file, group, self.wanted_batch_rows);
+                self.max_batch_rows =
+                    sizing::max_batch_rows(&self.file, group, self.wanted_batch_rows);
+                self.batch_rows = self.max_batch_rows;
                 return Ok(true);
             }
             self.file.context.metrics.row_groups_skipped.add(1);
@@ -271,7 +272,7 @@ impl FileReader {
 
             let bytes = batch.columns.iter().map(Column::memory).sum();
             if bytes > 0 {
-                let fitting = sizing::batch_rows(self.wanted_batch_rows, rows.len(), bytes);
+                let fitting = sizing::batch_rows(self.max_batch_rows, rows.len(), bytes);
                 self.batch_rows = fitting.min(self.batch_rows * 2);
             }
             self.reservation.resize(

@@ -1,4 +1,4 @@
-//! A row group's page indexes, and the reads that follow from them.
+//! A row group's page indexes.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -100,7 +100,7 @@ fn is_sound(pages: &[PageLocation], chunk: &ColumnChunkMetaData, rows: i64) -> b
         })
 }
 
-fn bytes_of(page: &PageLocation) -> Range<u64> {
+pub fn bytes_of(page: &PageLocation) -> Range<u64> {
     page.offset as u64..page.offset as u64 + page.compressed_page_size as u64
 }
 
@@ -111,35 +111,4 @@ pub fn page_rows(pages: &[PageLocation], rows: usize) -> impl Iterator<Item = Ra
         .clone()
         .zip(starts.skip(1).chain([rows]))
         .map(|(start, end)| start..end)
-}
-
-/// Cuts a whole chunk into reads of `size` bytes.
-pub fn segments_of_chunk(chunk: Range<u64>, size: u64) -> Vec<Range<u64>> {
-    chunk
-        .clone()
-        .step_by(size as usize)
-        .map(|start| start..(start + size).min(chunk.end))
-        .collect()
-}
-
-/// Joins the dictionary and the wanted pages, where they touch, into reads of up to `size` bytes.
-pub fn segments_of_pages(
-    chunk: Range<u64>,
-    pages: &[PageLocation],
-    wanted: impl Iterator<Item = bool>,
-    size: u64,
-) -> Vec<Range<u64>> {
-    let dictionary = chunk.start..pages[0].offset as u64;
-    let mut segments = vec![dictionary];
-    for (page, _) in pages.iter().zip(wanted).filter(|(_, wanted)| *wanted) {
-        let page = bytes_of(page);
-        match segments.last_mut() {
-            Some(last) if last.end == page.start && page.end - last.start <= size => {
-                last.end = page.end
-            }
-            _ => segments.push(page),
-        }
-    }
-    segments.retain(|segment| !segment.is_empty());
-    segments
 }

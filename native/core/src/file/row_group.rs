@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::OpenFile;
 use super::footer::{self, RowGroup};
-use super::page_index::{PageIndex, page_rows, segments_of_chunk, segments_of_pages};
+use super::page_index::PageIndex;
 use super::plan::LeafPlan;
 use super::prune::Judge;
+use super::reads::{plan_reads, split_at};
 use super::selection::Deleted;
 use crate::Result;
 use crate::decode::{ChunkDecoder, Pages};
@@ -118,33 +119,6 @@ impl OpenRowGroup {
             .flatten()
             .map(ChunkDecoder::memory)
             .sum()
-    }
-}
-
-fn plan_reads(
-    file: &OpenFile,
-    group: RowGroup,
-    leaf: &LeafPlan,
-    index: &PageIndex,
-    is_wanted: impl Fn(Range<usize>) -> bool,
-) -> Vec<Range<u64>> {
-    let bytes = footer::byte_range(file.chunk(group, leaf));
-    match index.layouts.get(&leaf.column) {
-        Some(pages) => {
-            let wanted = page_rows(pages, group.rows).map(is_wanted);
-            segments_of_pages(bytes, pages, wanted, file.segment_size)
-        }
-        None => segments_of_chunk(bytes, file.segment_size),
-    }
-}
-
-fn split_at(plan: &mut Vec<Range<u64>>, offset: u64) {
-    if let Some(index) = plan
-        .iter()
-        .position(|segment| segment.start < offset && offset < segment.end)
-    {
-        let end = std::mem::replace(&mut plan[index].end, offset);
-        plan.insert(index + 1, offset..end);
     }
 }
 

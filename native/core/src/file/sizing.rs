@@ -7,8 +7,12 @@ use super::footer::{RowGroup, byte_range};
 pub const LOCAL_SEGMENT: u64 = 128 << 10;
 /// A remote read this large spends most of its time on transfer.
 const REMOTE_SEGMENT: u64 = 8 << 20;
-/// Wide rows make for fewer of them in a batch.
-const BATCH_BYTES: u128 = 8 << 20;
+/// Enough rows to repay the fixed cost of each of their columns.
+pub const USUAL_BATCH_ROWS: usize = 4096;
+/// Narrow rows make for more of them in a batch, as far as the L2 cache holds them.
+const CACHED_BATCH_BYTES: u128 = 512 << 10;
+/// Wide rows make for fewer.
+const MAX_BATCH_BYTES: u128 = 8 << 20;
 /// A batch with no columns is only a count.
 const COUNTED_ROWS: usize = 1 << 20;
 /// Parquet writers' usual limits.
@@ -27,11 +31,15 @@ pub fn remote_segment(share: usize, leaves: usize) -> u64 {
 
 /// The rows that fit a batch, if `rows` of them take `bytes`.
 pub fn batch_rows(wanted: usize, rows: usize, bytes: usize) -> usize {
-    (rows as u128 * BATCH_BYTES / bytes.max(1) as u128).clamp(1, wanted as u128) as usize
+    let fitting = |room: u128| rows as u128 * room / bytes.max(1) as u128;
+    (USUAL_BATCH_ROWS as u128)
+        .clamp(fitting(CACHED_BATCH_BYTES), fitting(MAX_BATCH_BYTES))
+        .clamp(1, wanted as u128) as usize
 }
 
-/// The rows of a row group's first batch.
-pub fn first_batch_rows(file: &OpenFile, group: RowGroup, wanted: usize) -> usize {
+/// The most rows in a batch of this row group. It goes by all rows, since a filter that has passed
+/// few so far may pass all of the next.
+pub fn max_batch_rows(file: &OpenFile, group: RowGroup, wanted: usize) -> usize {
     match file.columns.is_empty() {
         true => COUNTED_ROWS,
         false => batch_rows(wanted, group.rows, decoded_bytes(file, group)),
@@ -57,7 +65,7 @@ pub fn working_memory(file: &OpenFile, group: RowGroup, wanted_rows: usize) -> u
         let buffers = file.segment_size * if file.input.is_local() { 1 } else { 2 };
         u128::from(buffers.min(stored.end - stored.start) + dictionary) + page
     });
-    let batch_rows = first_batch_rows(file, group, wanted_rows).min(group.rows) as u128;
+    let batch_rows = max_batch_rows(file, group, wanted_rows).min(group.rows) as u128;
     let batch = decoded_bytes(file, group) as u128 * batch_rows / rows;
     usize::try_from(of_chunks.sum::<u128>() + batch).unwrap_or(usize::MAX)
 }

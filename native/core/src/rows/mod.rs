@@ -16,10 +16,10 @@ use serac_kernels::Mask;
 
 use self::nested::Part;
 use self::source::Source;
-use crate::Result;
 use crate::column::{Column, Flat};
 use crate::error::invalid;
 use crate::schema::Field;
+use crate::{Error, Result};
 
 const WORD: usize = 8;
 /// A block this large stays in the L2 cache between being written and being read.
@@ -39,6 +39,10 @@ pub struct UnsafeRows {
     tails: Vec<usize>,
     /// The mean size of the last block's rows.
     row_words: usize,
+}
+
+fn too_large() -> Error {
+    invalid!("a row is over 2 GB")
 }
 
 impl UnsafeRows {
@@ -66,7 +70,7 @@ impl UnsafeRows {
         loop {
             match nested_bytes(candidates) {
                 bytes if candidates > 1 && bytes > 2 * BLOCK_WORDS * WORD => candidates /= 2,
-                bytes if bytes > i32::MAX as usize => return Err(invalid!("a row is over 2 GB")),
+                bytes if bytes > i32::MAX as usize => return Err(too_large()),
                 _ => break,
             }
         }
@@ -102,6 +106,9 @@ impl UnsafeRows {
         }
         let len = self.starts[..candidates].partition_point(|&start| start <= max_words);
         self.starts.truncate(len + 1);
+        if self.starts[len] * WORD > i32::MAX as usize {
+            return Err(too_large());
+        }
         self.row_words = self.starts[len] / len.max(1);
 
         let sources = sources_of(len);
@@ -126,8 +133,8 @@ impl UnsafeRows {
     }
 
     /// Where each row starts in [`bytes`](Self::bytes), and where the last one ends.
-    pub fn offsets(&self) -> impl Iterator<Item = usize> {
-        self.starts.iter().map(|start| start * WORD)
+    pub fn offsets(&self) -> impl Iterator<Item = i32> {
+        self.starts.iter().map(|start| (start * WORD) as i32)
     }
 
     fn write(&mut self, source: &Source, slot: usize) {

@@ -150,3 +150,23 @@ fn remote_columns_that_touch_are_fetched_together() {
         "the footer, and the rest"
     );
 }
+
+#[test]
+fn a_batch_of_wide_rows_stays_small_after_a_filter_has_passed_few() {
+    const SPARSE_ROWS: usize = 400;
+    let passes = |n: usize| n >= SPARSE_ROWS || n.is_multiple_of(50);
+    let row = |n: usize| vec![json!(i64::from(passes(n))), json!("x".repeat(100_000))];
+    let rows: Vec<_> = (0..2 * SPARSE_ROWS).map(row).collect();
+    let schema = "message m { optional int64 c1 = 1; optional binary c2 = 2; }";
+    let properties = WriterProperties::builder().set_dictionary_enabled(false);
+    let executor = Executor::default();
+    let file = executor
+        .files
+        .put("data", write(schema, &[&rows], properties.build()));
+
+    let mut scan = executor.scan(&[field(1, "long"), field(2, "binary")], 4096);
+    let request = split(&file, json!({"filter": test(1, "in", &[1])}));
+    scan.open_split(request.to_string().as_bytes()).unwrap();
+    let sizes = std::iter::from_fn(|| Some(scan.next_batch().unwrap()?.rows));
+    assert_eq!(sizes.max(), Some(83), "8 MB of these rows");
+}

@@ -1,16 +1,19 @@
 package io.serac.bench;
 
-import java.util.Locale;
 import io.serac.spark.internal.bridge.NativeMemory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Runs one hard case on one engine at the default budget, and prints how far the process grew. Linux only. */
+/**
+ * Runs one hard case on one engine at the default budget, and prints how far the process grew.
+ * Linux only.
+ */
 public final class MemoryBenchmark {
   private static final double SCALE = 2;
   private static final String UNCOMPRESSED = "'write.parquet.compression-codec' = 'uncompressed'";
@@ -86,10 +89,12 @@ public final class MemoryBenchmark {
     System.out.printf(
         "%s, %s: %d rows, %d files, %d row groups, %d MB; reserved at most %d MB, process grew %d"
             + " MB; %d of %d splits and %d writers on stock%n",
-        name, engine,
+        name,
+        engine,
         rows,
         files.getLong(0),
-        files.getLong(1), files.getLong(2) >> 20,
+        files.getLong(1),
+        files.getLong(2) >> 20,
         NativeMemory.peakBytes() >> 20,
         growth >> 10,
         metrics.total("seracStockSplits"),

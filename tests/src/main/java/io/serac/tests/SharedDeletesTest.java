@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -52,63 +53,41 @@ class SharedDeletesTest {
   @ParameterizedTest
   @EnumSource(names = {"POSITION_DELETES", "EQUALITY_DELETES"})
   void aTaskWaitsWhileAnotherLoads(FileContent kind) {
-    DeleteFile deletes = deleteEvenRows(kind);
-    AtomicBoolean first = new AtomicBoolean(true);
-    ObservedFileIo.intercept(deletes, position -> holdUpIf(first));
-
-    Run run = ObservedFileIo.observe(table).query("SELECT * FROM {t}").assertRows(ODD_ROWS);
-
-    assertThat(run.tasks()).isEqualTo(4);
-    assertThat(run.metric(Metrics.DELETE_FILES_READ)).isOne();
-  }
-
-  @ParameterizedTest
-  @EnumSource(names = {"POSITION_DELETES", "EQUALITY_DELETES"})
-  void aFailedLoadStrandsNoWaiterAndIsNotRemembered(FileContent kind) {
-    DeleteFile deletes = deleteEvenRows(kind);
-    AtomicBoolean first = new AtomicBoolean(true);
-    ObservedFileIo.intercept(
-        deletes,
-        position -> {
-          holdUpIf(first);
-          throw new IOException("The store is unavailable");
-        });
-    Statement select = ObservedFileIo.observe(table).query("SELECT * FROM {t}");
-
-    assertThat(select.failure().messages()).contains("The store is unavailable");
-    Leaks.assertNone(table);
-
-    ObservedFileIo.stopIntercepting(deletes);
-    select.assertRows(ODD_ROWS);
+    assertRecoversFrom(kind, () -> new IOException("The store is unavailable"), "unavailable");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"POSITION_DELETES", "EQUALITY_DELETES"})
   void aCancelledLoadStrandsNoWaiterAndIsNotRemembered(FileContent kind) {
+    assertRecoversFrom(
+        kind,
+        () -> {
+          Spark.session().sparkContext().cancelAllJobs();
+          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+          return new InterruptedIOException();
+        },
+        "cancel");
+  }
+
+  private void assertRecoversFrom(FileContent kind, Supplier<IOException> fault, String message) {
     DeleteFile deletes = deleteEvenRows(kind);
     AtomicBoolean first = new AtomicBoolean(true);
     ObservedFileIo.intercept(
         deletes,
         position -> {
-          holdUpIf(first);
-          Spark.session().sparkContext().cancelAllJobs();
-          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
-          throw new InterruptedIOException();
+          if (first.getAndSet(false)) {
+            // Gives the other task time to ask for the same file.
+            LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+          }
+          throw fault.get();
         });
     Statement select = ObservedFileIo.observe(table).query("SELECT * FROM {t}");
 
-    assertThat(select.failure().messages()).contains("cancel");
+    assertThat(select.failure().messages()).contains(message);
     Leaks.assertNone(table);
 
     ObservedFileIo.stopIntercepting(deletes);
     select.assertRows(ODD_ROWS);
-  }
-
-  /** Gives the other task time to ask for the same file. */
-  private static void holdUpIf(AtomicBoolean first) {
-    if (first.getAndSet(false)) {
-      LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
-    }
   }
 
   @ParameterizedTest

@@ -16,6 +16,9 @@ public final class RowBatcher {
     @Nullable InternalRow next() throws IOException;
   }
 
+  /** The size of Spark's own batches on the heap. */
+  private static final int MAX_ROWS = 4096;
+
   private final RowToColumnConverter converter;
   private final OnHeapColumnVector[] columns;
   private final int batchSize;
@@ -24,8 +27,8 @@ public final class RowBatcher {
 
   public RowBatcher(StructType schema, int batchSize) {
     this.converter = new RowToColumnConverter(schema.asNullable());
-    this.columns = OnHeapColumnVector.allocateColumns(batchSize, schema);
-    this.batchSize = batchSize;
+    this.batchSize = Math.min(batchSize, MAX_ROWS);
+    this.columns = OnHeapColumnVector.allocateColumns(this.batchSize, schema);
     this.schema = schema;
   }
 

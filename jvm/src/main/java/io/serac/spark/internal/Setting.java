@@ -24,7 +24,7 @@ public record Setting<T>(String key, T fallback, String expected, Function<Strin
   public static final Setting<Boolean> UNTESTED_VERSIONS = flag("allowUntestedVersions", false);
   public static final Setting<Boolean> LOCAL_IO = flag("io.local.enabled", true);
   public static final Setting<Boolean> DIRECT_IO = flag("io.direct.enabled", false);
-  public static final Setting<Integer> BATCH_SIZE = count("batchSize", 4096);
+  public static final Setting<Integer> BATCH_SIZE = count("batchSize", 32_768);
   public static final Setting<Integer> FILES_PER_COMMIT = count("convert.filesPerCommit", 1000);
   public static final Setting<String> INCLUDED = of("tables.include", "*", "names", text -> text);
   public static final Setting<String> EXCLUDED = of("tables.exclude", "", "names", text -> text);

@@ -84,7 +84,7 @@ class DeltaDifferentialTest {
     Statement statement =
         table
             .query(select + filter)
-            .with(Settings.BATCH_SIZE, dice.oneOf(1, 7, 64, 4096))
+            .with(Settings.BATCH_SIZE, dice.oneOf(1, 7, 64, 32_768))
             .with(Settings.LOCAL_IO, dice.oneIn(2))
             .with(Settings.ADAPTIVE, false)
             .with(Settings.CODEGEN, !dice.oneIn(4))

@@ -49,7 +49,7 @@ class DifferentialTest {
     Statement statement =
         table
             .query(select + filter)
-            .with(Settings.BATCH_SIZE, dice.oneOf(1, 7, 64, 4096))
+            .with(Settings.BATCH_SIZE, dice.oneOf(1, 7, 64, 32_768))
             .with(Settings.LOCAL_IO, dice.oneIn(2))
             .with(Settings.AGGREGATE_PUSH_DOWN, false)
             .with(Settings.ADAPTIVE, false)

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.plan;
 
 import io.serac.spark.internal.Scala;
-import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import io.serac.spark.internal.iceberg.scan.ScanLayout;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -67,7 +67,7 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     return operation.isDefined()
         && Scala.toJava(operation.get()._2()).stream().noneMatch(SubqueryExpression::hasSubquery)
         && Plans.icebergScanOf(operation.get()._3())
-            .filter(IcebergScans::readsEachFileInOneTask)
+            .filter(ScanLayout::readsEachFileInOneTask)
             .isPresent();
   }
 

@@ -4,11 +4,14 @@ import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What becomes of a scan or a write that planning finds must stay on stock. */
-final class Fallback {
+public final class Fallback {
+  private static final Pattern LABEL = Pattern.compile("\\[NotAccelerated: (.*?)] ");
   private static final Logger LOG = LoggerFactory.getLogger(Fallback.class);
 
   private Fallback() {}
@@ -34,5 +37,10 @@ final class Fallback {
   static String label(String work, String reason) {
     LOG.info("{} stays on stock: {}", work, reason);
     return "[NotAccelerated: " + reason + "]";
+  }
+
+  /** The reasons in the labels of a plan node's description. */
+  public static Stream<String> reasonsIn(String description) {
+    return LABEL.matcher(description).results().map(label -> label.group(1));
   }
 }

@@ -3,7 +3,7 @@ package io.serac.spark.internal.procedure;
 import io.serac.spark.internal.Scala;
 import io.serac.spark.internal.Setting;
 import io.serac.spark.internal.Settings;
-import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import io.serac.spark.internal.iceberg.scan.ScanLayout;
 import io.serac.spark.internal.procedure.Procedure.Parameter;
 import java.util.Arrays;
 import java.util.List;
@@ -132,7 +132,7 @@ final class CheckProcedure implements Procedure {
   /** Iceberg's statistics go by the columns' types, and Delta's by the files. */
   private static double storedBytes(LogicalPlan leaf) {
     return leaf instanceof DataSourceV2ScanRelation relation
-        ? (double) IcebergScans.storedBytes(relation.scan())
+        ? (double) ScanLayout.storedBytes(relation.scan())
         : leaf.stats().sizeInBytes().toDouble();
   }
 

@@ -1,10 +1,10 @@
 package io.serac.spark.internal.procedure;
 
 import io.serac.spark.internal.Scala;
+import io.serac.spark.internal.plan.Fallback;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -18,8 +18,6 @@ import scala.Option;
 
 /** One timed pass over every value of a query. */
 public record Reading(Checksum checksum, double seconds, SparkPlan plan) {
-  private static final Pattern LABEL = Pattern.compile("\\[NotAccelerated: (.*?)] ");
-
   /** Of the rows' bytes in Spark's binary form, whatever their order. */
   public record Checksum(long rows, long hashSum) {
     /** As an array, since Kryo cannot carry a record. */
@@ -71,8 +69,7 @@ public record Reading(Checksum checksum, double seconds, SparkPlan plan) {
         .map(
             node ->
                 node instanceof BatchScanExec scan ? scan.scan().description() : node.nodeName())
-        .flatMap(text -> LABEL.matcher(text).results())
-        .map(label -> label.group(1))
+        .flatMap(Fallback::reasonsIn)
         .findFirst();
   }
 

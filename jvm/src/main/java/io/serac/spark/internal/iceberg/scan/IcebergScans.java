@@ -3,9 +3,7 @@ package io.serac.spark.internal.iceberg.scan;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import io.serac.spark.internal.iceberg.IcebergTables;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -69,20 +67,6 @@ public final class IcebergScans {
     return Optional.of(new IcebergReaderFactory(request, scan.readSchema(), filter, settings));
   }
 
-  /** Whether no data file is split between tasks, unless runtime filters plan the scan anew. */
-  public static boolean readsEachFileInOneTask(Scan scan) {
-    Map<String, ScanTaskGroup<?>> readers = new HashMap<>();
-    for (ScanTaskGroup<?> group : ScanInternals.get().taskGroups(scan)) {
-      for (ScanTask task : group.tasks()) {
-        ScanTaskGroup<?> earlier = readers.put(task.asFileScanTask().file().location(), group);
-        if (earlier != null && earlier != group) {
-          return false;
-        }
-      }
-    }
-    return true;
-  }
-
   /**
    * Throws {@link UnsupportedException} unless the scan's position deletes can be read natively.
    */
@@ -92,18 +76,6 @@ public final class IcebergScans {
         .flatMap(task -> task.asFileScanTask().deletes().stream())
         .filter(file -> file.content() == FileContent.POSITION_DELETES)
         .forEach(file -> checkFile(file, "delete"));
-  }
-
-  /** The data files that a scan reads, each counted once for each of its splits. */
-  public static int splitCount(Scan scan) {
-    return ScanInternals.get().taskGroups(scan).stream()
-        .mapToInt(group -> group.tasks().size())
-        .sum();
-  }
-
-  /** The size of the data and delete files that a scan reads. */
-  public static long storedBytes(Scan scan) {
-    return ScanInternals.get().taskGroups(scan).stream().mapToLong(ScanTaskGroup::sizeBytes).sum();
   }
 
   /** Only a file's footer tells for sure, but this spares most such tables a slower fallback. */

@@ -6,6 +6,7 @@ import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.bridge.UnsupportedException;
 import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
+import io.serac.spark.internal.iceberg.scan.ScanLayout;
 import io.serac.spark.internal.iceberg.write.WriteInternals.Deletes;
 import io.serac.spark.internal.iceberg.write.WriteInternals.StockWrite;
 import java.util.Map;
@@ -60,7 +61,7 @@ public final class IcebergWrite {
     }
     int splits = 0;
     if (writesVectors && deletes != null && deletes.scan() != null) {
-      splits = IcebergScans.splitCount(deletes.scan());
+      splits = ScanLayout.splitCount(deletes.scan());
       IcebergScans.checkPositionDeletes(deletes.scan());
     }
     DataPlan data =
