@@ -22,4 +22,13 @@ for is_seracs in (True, False):
     assert ("[Serac]" in plan_of(query)) == is_seracs, plan_of(query)
     assert ("CometIcebergNativeScan" in plan_of(query)) != is_seracs, plan_of(query)
 assert answers[0] == answers[1]
+
+spark.conf.set("spark.serac.read.enabled", True)
+checked = spark.sql(f"CALL serac.system.check('{lake.serac}')").first()
+assert checked.checksums_match and checked.native_splits > 0, checked
+
+spark.sql(f"CREATE TABLE d USING delta AS {numbers(1000)}")
+query = spark.sql("SELECT sum(id) FROM d")
+assert query.collect()[0][0] == sum(range(1000))
+assert "SeracDeltaScan" in plan_of(query), plan_of(query)
 print("passed")

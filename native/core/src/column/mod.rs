@@ -112,6 +112,21 @@ impl Column {
             }
     }
 
+    /// About the bytes that it would take if each row held its own value.
+    pub fn expanded_size(&self) -> usize {
+        match &self.values {
+            Values::Null(_) | Values::Flat(_) => self.memory(),
+            Values::Constant { len, value } => len * value.expanded_size(),
+            Values::Dictionary { keys, entries } => {
+                keys.len() * entries.memory() / entries.len().max(1)
+            }
+            Values::Struct { fields, .. } => fields.iter().map(Self::expanded_size).sum(),
+            Values::List { offsets, elements } => {
+                size_of_val(&offsets[..]) + elements.expanded_size()
+            }
+        }
+    }
+
     /// The rows whose bit is set in `keep`.
     pub fn compress(&self, keep: &Mask) -> Self {
         let values = match &self.values {

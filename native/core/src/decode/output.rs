@@ -7,7 +7,7 @@ use serac_kernels::{Mask, spread, vectorized};
 use super::Conversion;
 use crate::Result;
 use crate::column::{Column, Flat, Values};
-use crate::error::ensure;
+use crate::error::{ensure, internal};
 
 /// The definition and repetition level of each entry. An entry is a value, a null or an empty list.
 #[derive(Debug, Default)]
@@ -24,8 +24,10 @@ pub struct Decoded {
     /// The entries that have a value.
     pub(super) present: Mask,
     conversion: Conversion,
-    /// The values so far, in order: converted ones, then stored ones or keys.
-    converted: Option<Flat>,
+    /// What came before the encoding last changed: the dictionary with the plain values appended,
+    /// and keys into that. Expanding the keys would copy a long string for each of its rows.
+    mixed: Option<(Flat, Vec<u32>)>,
+    /// What has come since: one of these is empty.
     stored: Flat,
     keys: Vec<u32>,
     dictionary: Option<Arc<Flat>>,
@@ -37,7 +39,7 @@ impl Decoded {
             levels: Levels::default(),
             present: Mask::default(),
             conversion,
-            converted: None,
+            mixed: None,
             stored: conversion.layout.empty(),
             keys: Vec::new(),
             dictionary: None,
@@ -54,11 +56,11 @@ impl Decoded {
 
     /// Where the keys of a dictionary-encoded page go.
     pub(super) fn keys(&mut self, dictionary: &Arc<Flat>) -> Result<&mut Vec<u32>> {
+        self.dictionary
+            .get_or_insert_with(|| Arc::clone(dictionary));
         if !self.stored.is_empty() {
             self.flush()?;
         }
-        self.dictionary
-            .get_or_insert_with(|| Arc::clone(dictionary));
         Ok(&mut self.keys)
     }
 
@@ -74,14 +76,13 @@ impl Decoded {
             "a value has levels that no field has"
         );
         let validity = Some(validity).filter(|validity| !validity.all());
-        let values = match (self.checked_dictionary()?, &self.converted) {
-            (Some(entries), None) => {
-                let keys = std::mem::take(&mut self.keys);
+        let values = match self.take_keys()? {
+            Some((entries, keys)) => {
                 let keys = validity.as_ref().map(|v| spread(&keys, v)).unwrap_or(keys);
                 Values::Dictionary { keys, entries }
             }
-            _ => {
-                let flat = self.take_values()?;
+            None => {
+                let flat = self.take_stored()?;
                 Values::Flat(match &validity {
                     Some(validity) => flat.spread(validity),
                     None => flat,
@@ -105,23 +106,36 @@ impl Decoded {
         Ok(Some(Arc::clone(entries)))
     }
 
-    fn flush(&mut self) -> Result<()> {
-        self.converted = Some(self.take_values()?);
-        Ok(())
+    /// `None` if every value came plain.
+    fn take_keys(&mut self) -> Result<Option<(Arc<Flat>, Vec<u32>)>> {
+        if self.mixed.is_some() {
+            self.flush()?;
+        }
+        Ok(match self.mixed.take() {
+            Some((entries, keys)) => Some((Arc::new(entries), keys)),
+            None => self
+                .checked_dictionary()?
+                .map(|entries| (entries, std::mem::take(&mut self.keys))),
+        })
     }
 
-    fn take_values(&mut self) -> Result<Flat> {
-        let latest = match self.checked_dictionary()? {
-            Some(entries) => entries.gather(&std::mem::take(&mut self.keys)),
-            None => {
-                let empty = self.conversion.layout.empty();
-                self.conversion
-                    .apply(std::mem::replace(&mut self.stored, empty))?
-            }
+    fn flush(&mut self) -> Result<()> {
+        self.checked_dictionary()?;
+        let plain = self.take_stored()?;
+        let Some(dictionary) = &self.dictionary else {
+            return Err(internal!("the encoding changed without a dictionary"));
         };
-        match self.converted.take() {
-            Some(mut earlier) => earlier.append(&latest).map(|()| earlier),
-            None => Ok(latest),
-        }
+        let (entries, keys) = self
+            .mixed
+            .get_or_insert_with(|| (Flat::clone(dictionary), Vec::new()));
+        keys.append(&mut self.keys);
+        keys.extend(entries.len() as u32..(entries.len() + plain.len()) as u32);
+        entries.append(&plain)
+    }
+
+    fn take_stored(&mut self) -> Result<Flat> {
+        let empty = self.conversion.layout.empty();
+        self.conversion
+            .apply(std::mem::replace(&mut self.stored, empty))
     }
 }

@@ -281,7 +281,16 @@ impl ChunkEncoder {
         }
     }
 
-    pub fn finish_page(&mut self) -> Result<()> {
+    /// For want of memory. So few values say nothing of whether a dictionary pays.
+    pub fn finish_page_early(&mut self) -> Result<()> {
+        self.write_page(self.page.keys.is_empty())
+    }
+
+    fn finish_page(&mut self) -> Result<()> {
+        self.write_page(true)
+    }
+
+    fn write_page(&mut self, may_drop_dictionary: bool) -> Result<()> {
         if self.page.rows == 0 {
             return Ok(());
         }
@@ -309,6 +318,7 @@ impl ChunkEncoder {
             let encoded = body.len() - levels_end + stored.plain_size(&dictionary.entries);
             // The first page decides whether a dictionary pays.
             if self.finished.size() > 0
+                || !may_drop_dictionary
                 || encoded < plain_size_of_keys(&page.keys, &dictionary.entries, stored)
             {
                 encoding = DICTIONARY;

@@ -189,7 +189,7 @@ impl DataFile {
         if self.total(ChunkEncoder::spillable) < before / 8 {
             self.chunks
                 .iter_mut()
-                .try_for_each(ChunkEncoder::finish_page)?;
+                .try_for_each(ChunkEncoder::finish_page_early)?;
             self.limit_dictionaries(before / 2)?;
         }
         if self.buffered() - self.total(ChunkEncoder::spillable) > before - before / 8 {

@@ -23,6 +23,12 @@ const MIN_COLUMN_BYTES: usize = 16 << 10;
 /// index entries of smaller pages would outweigh them.
 const MIN_RELEASE_COLUMN_BYTES: usize = 2 << 10;
 
+/// Bloom filters are released only by ending the row group, which must not become a sliver.
+const MIN_ROW_GROUP_BYTES: usize = 64 << 10;
+
+/// Memory is looked at again after this much input.
+const STEP_BYTES: usize = 8 << 20;
+
 /// Writes batches to any number of Parquet files of one schema.
 pub struct DataFiles {
     layout: Arc<Layout>,
@@ -108,11 +114,26 @@ impl DataFiles {
                 "the rows or columns to write do not fit their batch"
             ));
         }
-        let bytes_per_row =
-            columns.iter().map(|column| column.memory()).sum::<usize>() / len.max(1) + 1;
-        let written = self.change(id, |file, _| file.write(columns, rows, bytes_per_row))?;
+        let bytes: usize = columns.iter().map(|column| column.expanded_size()).sum();
+        let bytes_per_row = bytes / len.max(1) + 1;
+        let mut written = 0;
+        for step in rows.chunks(STEP_BYTES.div_ceil(bytes_per_row)) {
+            let taken = self.change(id, |file, _| file.write(columns, step, bytes_per_row))?;
+            written += taken;
+            self.keep_within_share()?;
+            if taken < step.len() {
+                break;
+            }
+        }
+        Ok(written)
+    }
 
-        let floor = self.layout.options.len() * MIN_RELEASE_COLUMN_BYTES;
+    fn keep_within_share(&mut self) -> Result<()> {
+        let options = &self.layout.options;
+        let floor = match options.iter().any(|o| o.bloom_filter_bytes.is_some()) {
+            true => MIN_ROW_GROUP_BYTES.max(options.len() * MIN_COLUMN_BYTES),
+            false => options.len() * MIN_RELEASE_COLUMN_BYTES,
+        };
         // A quarter of the task's share is left to the scan that feeds it.
         while self.memory > self.minimum.max(self.budget.share() / 4 * 3) {
             let largest = self.files.iter().max_by_key(|(_, open)| open.buffered);
@@ -125,7 +146,7 @@ impl DataFiles {
                 break;
             }
         }
-        Ok(written)
+        Ok(())
     }
 
     /// Ends a file, and describes it in JSON.

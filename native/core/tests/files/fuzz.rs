@@ -1,22 +1,29 @@
 //! No damage causes a crash, a hang or a huge allocation. `SERAC_FUZZ_ROUNDS` makes the run longer.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{WriterProperties, WriterVersion};
 use peak_alloc::PeakAlloc;
 use roaring::RoaringTreemap;
+use serac_core::Context;
+use serac_core::column::{Column, Flat};
 use serac_core::memory::Holder;
+use serac_core::scan::Scan;
+use serac_core::write::DataFiles;
 use serde_json::{Value, json};
 
 use crate::decoding::{fields, schema};
 use crate::delta::old_layout;
-use crate::fixture::{Executor, field, read, split, test, write};
+use crate::fixture::{Appender, Executor, field, read, split, test, write};
+use crate::writing::request;
 
 #[global_allocator]
 static ALLOCATOR: PeakAlloc = PeakAlloc;
 
 /// For all tests of this program together.
-const MAX_BYTES: usize = 300 << 20;
+const MAX_BYTES: usize = 400 << 20;
 
 /// Runs `attempt` on damaged copies of `good`, most of which it must refuse.
 fn fuzz(good: &[u8], attempt: impl Fn(Vec<u8>) -> bool) {
@@ -31,6 +38,16 @@ fn fuzz(good: &[u8], attempt: impl Fn(Vec<u8>) -> bool) {
         );
     }
     assert!(refused > rounds / 4, "only {refused} were refused");
+}
+
+/// The copies are mostly still JSON, so that the damage reaches what reads the values.
+fn fuzz_json(good: &str, attempt: impl Fn(&[u8]) -> bool) {
+    fuzz(good.as_bytes(), |mut text| {
+        text.iter_mut()
+            .filter(|byte| !byte.is_ascii_graphic())
+            .for_each(|byte| *byte = b'0' + *byte % 10);
+        attempt(&text)
+    });
 }
 
 fn damaged(good: &[u8], random: &mut Rng) -> Vec<u8> {
@@ -157,16 +174,69 @@ fn descriptions_of_splits() {
         json!({"deletes": deletes, "filter": test(1, "gt", &[5]), "generated": generated}),
     );
 
-    fuzz(good.to_string().as_bytes(), |mut text| {
-        // Mostly still JSON, so that the damage reaches what reads the values.
-        text.iter_mut()
-            .filter(|byte| !byte.is_ascii_graphic())
-            .for_each(|byte| *byte = b'0' + *byte % 10);
+    fuzz_json(&good.to_string(), |text| {
         let mut scan = executor.scan(&fields(), 25);
-        scan.open_split(&text).is_ok()
+        scan.open_split(text).is_ok()
             && std::iter::from_fn(|| scan.next_batch().transpose())
                 .take(100)
                 .all(|batch| batch.is_ok())
+    });
+}
+
+#[test]
+fn descriptions_of_scans() {
+    let executor = Executor::default();
+    let data = executor
+        .files
+        .put("data", file(WriterProperties::default()));
+    let good = json!({"id": "scan", "fields": fields(), "batch_rows": 25});
+
+    fuzz_json(&good.to_string(), |text| {
+        let context = Context::new(
+            Arc::clone(&executor.files) as _,
+            Arc::clone(&executor.budget),
+        );
+        Scan::new(context, Arc::clone(&executor.cache), text)
+            .is_ok_and(|mut scan| read(&mut scan, &split(&data, json!({}))).is_ok())
+    });
+}
+
+#[test]
+fn descriptions_of_writes() {
+    let column = Column::from(Flat::Int64(vec![1, 2, 3]));
+    let bloom_filter = json!({"dictionary": false, "statistics": true, "bloom_filter_bytes": 64});
+    let good = request(
+        &[field(1, "long")],
+        json!({"defaults": bloom_filter, "page_rows": 2}),
+    );
+
+    fuzz_json(&good, |text| {
+        let executor = Executor::default();
+        let written =
+            DataFiles::new(executor.budget, &Arc::default(), text).and_then(|mut files| {
+                let file = files.open(Box::new(Appender(executor.files, "data")))?;
+                files.write(file, &[&column], &[0, 1, 2])?;
+                files.finish(file)
+            });
+        written.is_ok()
+    });
+}
+
+#[test]
+fn deletion_vectors_in_puffin_files() {
+    let executor = Executor::default();
+    let data = executor
+        .files
+        .put("data", file(WriterProperties::default()));
+    let deletes = executor.files.put_vector([3, 17]);
+    let good = executor.files.get("dv").unwrap();
+    let request = split(&data, json!({"deletes": deletes}));
+    let live = read(&mut executor.scan(&fields(), 25), &request).unwrap();
+
+    fuzz(&good, |bytes| {
+        executor.files.put("dv", bytes);
+        let outcome = read(&mut executor.scan(&fields(), 25), &request);
+        outcome.inspect(|rows| assert_eq!(rows, &live)).is_ok()
     });
 }
 

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use parquet::file::metadata::ParquetMetaDataReader;
 use parquet::file::page_index::index_reader::decode_offset_index;
 use parquet::file::properties::WriterProperties;
+use serac_core::column::Values;
 use serde_json::{Value, json};
 
 use crate::fixture::{Executor, field, read, split, test, write};
@@ -153,7 +154,7 @@ fn remote_columns_that_touch_are_fetched_together() {
 
 #[test]
 fn a_batch_of_wide_rows_stays_small_after_a_filter_has_passed_few() {
-    const SPARSE_ROWS: usize = 400;
+    const SPARSE_ROWS: usize = 150;
     let passes = |n: usize| n >= SPARSE_ROWS || n.is_multiple_of(50);
     let row = |n: usize| vec![json!(i64::from(passes(n))), json!("x".repeat(100_000))];
     let rows: Vec<_> = (0..2 * SPARSE_ROWS).map(row).collect();
@@ -169,4 +170,32 @@ fn a_batch_of_wide_rows_stays_small_after_a_filter_has_passed_few() {
     scan.open_split(request.to_string().as_bytes()).unwrap();
     let sizes = std::iter::from_fn(|| Some(scan.next_batch().unwrap()?.rows));
     assert_eq!(sizes.max(), Some(83), "8 MB of these rows");
+}
+
+#[test]
+fn a_batch_that_runs_past_the_dictionary_pages_copies_no_string_for_each_row() {
+    const REPEATS: usize = 300;
+    let text = |n: usize| format!("{}", n.saturating_sub(REPEATS) % 10).repeat(10_000);
+    let rows: Vec<_> = (0..REPEATS + 10).map(|n| vec![json!(text(n))]).collect();
+    let properties = WriterProperties::builder()
+        .set_write_batch_size(1)
+        .set_dictionary_page_size_limit(25_000);
+    let schema = "message m { optional binary c1 = 1; }";
+    let executor = Executor::default();
+    let file = executor
+        .files
+        .put("data", write(schema, &[&rows], properties.build()));
+    let request = split(&file, json!({}));
+
+    let mut scan = executor.scan(&[field(1, "binary")], 4096);
+    scan.open_split(request.to_string().as_bytes()).unwrap();
+    let batch = scan.next_batch().unwrap().unwrap();
+    let Values::Dictionary { keys, entries } = &batch.columns[0].values else {
+        panic!("the strings are expanded");
+    };
+    assert_eq!((keys.len(), entries.len()), (rows.len(), 10));
+    assert_eq!(
+        read(&mut executor.scan(&[field(1, "binary")], 4096), &request).unwrap(),
+        rows
+    );
 }

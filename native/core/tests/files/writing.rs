@@ -3,19 +3,22 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use proptest::prelude::*;
 use roaring::RoaringTreemap;
-use serac_core::column::{Column, Flat};
+use serac_core::column::{Column, Flat, Values};
 use serac_core::memory::{Budget, Holder};
 use serac_core::write::{DataFiles, Vectors};
+use serac_kernels::Strings;
 use serde_json::{Value, json};
 
 use crate::decoding::{fields, rows, schema};
-use crate::fixture::{Appender, Executor, seeded, split, write};
+use crate::fixture::{Appender, Executor, field, seeded, split, write};
 
-fn data_files(budget: &Arc<Budget>, columns: &[Value], mut settings: Value) -> DataFiles {
+/// The description of a write.
+pub fn request(columns: &[Value], mut settings: Value) -> String {
     let defaults = json!({
         "fields": columns, "footer": [], "codec": {"zstd": 1}, "page_bytes": 1 << 20, "page_rows": 20_000,
         "dictionary_bytes": 1 << 20, "defaults": {"dictionary": true, "statistics": true}, "columns": {},
@@ -29,12 +32,12 @@ fn data_files(budget: &Arc<Budget>, columns: &[Value], mut settings: Value) -> D
             .entry(key)
             .or_insert(value.clone());
     }
-    DataFiles::new(
-        Arc::clone(budget),
-        &Arc::default(),
-        settings.to_string().as_bytes(),
-    )
-    .unwrap()
+    settings.to_string()
+}
+
+fn data_files(budget: &Arc<Budget>, columns: &[Value], settings: Value) -> DataFiles {
+    let request = request(columns, settings);
+    DataFiles::new(Arc::clone(budget), &Arc::default(), request.as_bytes()).unwrap()
 }
 
 /// Copies the file `data` to `copy` batch by batch, as a compaction does.
@@ -131,13 +134,12 @@ fn a_row_group_larger_than_memory_is_spilled_and_stays_whole() {
 /// Values repeat, so dictionaries pay at first, and go on growing.
 #[test]
 fn many_open_files_keep_within_the_budget_and_keep_their_row_groups() {
-    let field = |id: i32| {
-        let mut field = fields()[0].clone();
-        (field["id"], field["name"]) = (id.into(), format!("c{id}").into());
-        field
-    };
     let (executor, budget) = (Executor::default(), Budget::new(1 << 20));
-    let mut files = data_files(&budget, &[1, 2, 3, 4].map(field), json!({}));
+    let mut files = data_files(
+        &budget,
+        &[1, 2, 3, 4].map(|id| field(id, "long")),
+        json!({}),
+    );
     let open = |path| files.open(Box::new(Appender(Arc::clone(&executor.files), path)));
     let paths = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
     let ids = paths.map(open).map(Result::unwrap);
@@ -159,6 +161,61 @@ fn many_open_files_keep_within_the_budget_and_keep_their_row_groups() {
         let expected = expected.map(|n| format!("{{c1: {n}, c2: {n}, c3: {n}, c4: {n}}}"));
         assert!(expected.eq(records(&executor, path)));
     }
+}
+
+/// The footers of ten files of one number column, each written 20 rows at a time.
+fn footers_under_pressure(settings: Value) -> Vec<ParquetMetaData> {
+    let (executor, budget) = (Executor::default(), Budget::new(40_000));
+    let mut files = data_files(&budget, &fields()[..1], settings);
+    let paths = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+    let open = |path| files.open(Box::new(Appender(Arc::clone(&executor.files), path)));
+    let ids = paths.map(open).map(Result::unwrap);
+    let rows: Vec<u32> = (0..20).collect();
+    for first in (0..4000).step_by(rows.len()) {
+        let column = Column::from(Flat::Int64((first..first + 20).collect()));
+        for id in ids {
+            files.write(id, &[&column], &rows).unwrap();
+        }
+    }
+    let footer = |(id, path)| {
+        files.finish(id).unwrap();
+        let bytes = Bytes::from(executor.files.get(path).unwrap());
+        SerializedFileReader::new(bytes).unwrap().metadata().clone()
+    };
+    ids.into_iter().zip(paths).map(footer).collect()
+}
+
+#[test]
+fn bloom_filters_make_no_slivers_of_row_groups() {
+    let column = json!({"dictionary": false, "statistics": true, "bloom_filter_bytes": 8192});
+    for footer in footers_under_pressure(json!({"defaults": column})) {
+        assert_eq!(footer.num_row_groups(), 1);
+    }
+}
+
+#[test]
+fn a_batch_of_keys_to_long_strings_is_measured_by_the_strings() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut strings = Strings::default();
+    strings.push(
+        &std::iter::repeat_with(|| random.u8(..))
+            .take(100_000)
+            .collect::<Vec<_>>(),
+    );
+    let column = Column::from(Values::Dictionary {
+        keys: vec![0; 200],
+        entries: Arc::new(Flat::Bytes(strings)),
+    });
+    let (executor, budget) = (Executor::default(), Budget::new(4 << 20));
+    let settings = json!({"codec": "uncompressed", "dictionary_bytes": 0});
+    let mut files = data_files(&budget, &[field(1, "binary")], settings);
+    let file = files
+        .open(Box::new(Appender(executor.files, "data")))
+        .unwrap();
+
+    let rows: Vec<u32> = (0..200).collect();
+    assert_eq!(files.write(file, &[&column], &rows).unwrap(), 200);
+    assert!(budget.peak() < 12 << 20, "all of it would be 20 MB");
 }
 
 /// A container changes its form at 4,096 values, and a reader tells the form by that count alone.

@@ -1,5 +1,8 @@
 package io.serac.bench;
 
+import static io.serac.bench.Figures.number;
+import static io.serac.bench.Figures.spread;
+
 import io.serac.bench.Results.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,10 +13,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Turns figures into tables. As a program, it joins the latest runs, and with no options draws the
- * chart.
- */
+/** Joins the latest runs in one table, and with no options draws the chart. */
 public final class Report {
   private static final Path CHART = Path.of("docs/benchmarks.svg");
 
@@ -81,48 +81,6 @@ public final class Report {
     }
   }
 
-  static MarkdownTable of(Map<String, Comparison> results, Engine challenger) {
-    String name = challenger == Engine.COMET ? "Comet" : "Serac";
-    MarkdownTable table =
-        new MarkdownTable(
-            "Workload",
-            "Stock",
-            name,
-            "Speed-up",
-            "Spread",
-            "Stock CPU",
-            name + " CPU",
-            "Trivial",
-            "Answers");
-    results.forEach(
-        (workload, result) ->
-            table.add(
-                workload,
-                number(result.stock().seconds()),
-                number(result.challenger().seconds()),
-                number(result.speedUp()) + "x",
-                spread(result),
-                number(result.stock().cpuSeconds()),
-                number(result.challenger().cpuSeconds()),
-                number(result.trivial()),
-                result.answersMatch() ? "match" : "DIFFER"));
-    return table;
-  }
-
-  static MarkdownTable ofTraffic(Map<String, Comparison> results) {
-    MarkdownTable table =
-        new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
-    results.forEach(
-        (workload, result) ->
-            table.add(
-                workload,
-                "%.0f".formatted(result.stock().requests()),
-                "%.0f".formatted(result.challenger().requests()),
-                "%.1f".formatted(result.stock().megabytes()),
-                "%.1f".formatted(result.challenger().megabytes())));
-    return table;
-  }
-
   private static String nativeParts(Comparison comet) {
     String parts =
         Stream.of("Scan", "Write")
@@ -133,14 +91,5 @@ public final class Report {
             .map(part -> part.toLowerCase(Locale.ROOT))
             .collect(Collectors.joining(", "));
     return parts.isEmpty() ? "no" : parts;
-  }
-
-  private static String spread(Comparison result) {
-    return number(result.lowest()) + "-" + number(result.highest());
-  }
-
-  /** Zero stands for a figure that was not measured. */
-  private static String number(double value) {
-    return value == 0 ? "" : String.format(Locale.ROOT, value < 10 ? "%.2f" : "%.1f", value);
   }
 }

@@ -108,7 +108,7 @@ final class Runner implements AutoCloseable {
 
   /** Runs pairs until they have taken this long, at least one, and returns the last. */
   private Pair warmUp(Workload workload, Duration duration) {
-    Pair pair = new Pair(firstRun(workload, Engine.STOCK), firstRun(workload, challenger));
+    Pair pair = timePair(workload);
     for (double spent = pair.seconds();
         spent < duration.toMillis() / 1e3;
         spent += pair.seconds()) {
@@ -117,21 +117,15 @@ final class Runner implements AutoCloseable {
     return pair;
   }
 
-  private Timing firstRun(Workload workload, Engine engine) {
-    Timing timing = checked(workload, engine, () -> store.time(() -> workload.run(spark)));
-    if (workload instanceof Write write) {
-      outcomes.put(new Side(write.name(), engine), write.outcome(spark));
-    }
-    workload.tables().forEach(warehouse::prepare);
-    return timing;
-  }
-
   private Pair timePair(Workload workload) {
     return new Pair(time(workload, Engine.STOCK), time(workload, challenger));
   }
 
   private Timing time(Workload workload, Engine engine) {
     Timing timing = checked(workload, engine, () -> store.time(() -> workload.run(spark)));
+    if (workload instanceof Write write) {
+      outcomes.computeIfAbsent(new Side(write.name(), engine), side -> write.outcome(spark));
+    }
     workload.tables().forEach(warehouse::prepare);
     return timing;
   }

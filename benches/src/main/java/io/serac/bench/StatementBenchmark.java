@@ -75,9 +75,9 @@ public final class StatementBenchmark {
         System.getProperty("java.version"),
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("os.arch"));
-    System.out.println(Report.of(results, options.challenger));
+    System.out.println(Figures.of(results, options.challenger));
     if (options.route != Store.Route.LOCAL) {
-      System.out.printf("%n%s%n", Report.ofTraffic(results));
+      System.out.printf("%n%s%n", Figures.ofTraffic(results));
     }
     // A peer's wrong answer is a finding, and ours a failure.
     if (options.challenger == Engine.SERAC

@@ -52,7 +52,7 @@ final class Sweep {
     for (int perMille : new int[] {1, 100, 500, 990}) {
       all.add(scan(deleted("scattered", "xxhash64(l_orderkey, l_linenumber)", perMille)));
       // Runs of about a thousand rows, which merge into longer ones as more are deleted.
-      all.add(scan(deleted("clustered", "l_orderkey DIV 1000", perMille)));
+      all.add(scan(deleted("clustered", "xxhash64(l_orderkey DIV 1000)", perMille)));
     }
     for (BenchTable table : List.of(SNAPPY, NULLS, STRINGS, WIDE, FIVE)) {
       all.add(scan(table));

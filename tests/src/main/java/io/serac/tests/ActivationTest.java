@@ -113,6 +113,21 @@ class ActivationTest {
         runJobs(List.of("-Xbootclasspath/a:" + folder), WITH_PLUGIN), warning);
   }
 
+  @Test
+  void anUntestedVersionCanBeAllowed() throws Exception {
+    Path folder = Files.createDirectory(Scratch.newPath("-version"));
+    Files.writeString(folder.resolve("iceberg-build.properties"), "git.build.version=1.99.0");
+
+    List<String> output =
+        runJobs(
+            List.of("-Xbootclasspath/a:" + folder),
+            WITH_PLUGIN + " spark.serac.allowUntestedVersions=true");
+
+    assertThat(lines(output, "rows ")).containsExactly("rows [[1], [3]]");
+    assertThat(lines(output, "scan ")).singleElement().asString().contains("[Serac]");
+    assertThat(lines(output, "WARN ")).isEmpty();
+  }
+
   /** Here Iceberg's jar has lost a member, as in a vendor's fork. */
   @Test
   void soDoesAChangedClass() throws Exception {

@@ -11,6 +11,7 @@ import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Rows;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TaskBytes;
 import io.serac.tests.support.TestTable;
@@ -107,6 +108,25 @@ class ControlsTest {
     assertThat(commit.run().plan().contains("NotAccelerated: " + setting)).isEqualTo(!isNative);
   }
 
+  @ParameterizedTest
+  @CsvSource({"exclude, 0", "include, 10"})
+  void aTableThatIsBeingCreatedIsListedByItsWholeName(String list, String nativeRows) {
+    String name = Spark.CATALOG + ".db.created_under_" + list;
+
+    for (String create : List.of("CREATE", "REPLACE")) {
+      Statement.sql(
+              create + " TABLE " + name + " USING iceberg AS SELECT * FROM range(0, 10, 1, 1)")
+          .with("spark.serac.tables." + list, name)
+          .run();
+
+      String written =
+          "SELECT coalesce(sum(record_count), 0) FROM %s.files WHERE file_path LIKE"
+              + " '%%-serac.parquet'";
+      assertThat(Statement.sql(written.formatted(name)).runStock().rows())
+          .containsExactly(nativeRows);
+    }
+  }
+
   @Test
   void aDeltaTableIsListedByItsPath() {
     DeltaTable table = DeltaTable.ofNumbers(3);
@@ -115,7 +135,7 @@ class ControlsTest {
         table
             .query("SELECT * FROM {t}")
             .with(Settings.STRICT, true)
-            .with("spark.serac.tables.exclude", "*" + table.folder())
+            .with("spark.serac.tables.exclude", table.folder())
             .run();
 
     assertThat(run.nativeScans()).isEmpty();

@@ -3,6 +3,7 @@ package io.serac.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.serac.spark.internal.RowBatcher;
 import io.serac.spark.internal.bridge.NativeMemory;
 import io.serac.tests.support.ChildJvm;
 import io.serac.tests.support.Leaks;
@@ -28,6 +29,11 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -54,6 +60,19 @@ class MemoryPressureTest {
 
     assertThat(ample).isGreaterThan(2 << 20);
     assertThat(scarce).isLessThan(800 << 10);
+  }
+
+  @Test
+  void stocksWideRowsComeInSmallBatches() throws IOException {
+    StructType schema = StructType.fromDDL("s struct<texts: array<string>>");
+    Object[] texts = {UTF8String.blankString(1 << 20)};
+    InternalRow inner = new GenericInternalRow(new Object[] {new GenericArrayData(texts)});
+    InternalRow row = new GenericInternalRow(new Object[] {inner});
+    RowBatcher batches = new RowBatcher(schema, 100);
+
+    for (int batch = 0; batch < 2; batch++) {
+      assertThat(batches.next(() -> row)).extracting(ColumnarBatch::numRows).isEqualTo(8);
+    }
   }
 
   @ParameterizedTest

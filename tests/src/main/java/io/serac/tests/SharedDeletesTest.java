@@ -69,6 +69,24 @@ class SharedDeletesTest {
         "cancel");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"POSITION_DELETES", "EQUALITY_DELETES"})
+  void eachCatalogAndSnapshotOfAQueryLoadsItsOwn(FileContent kind) {
+    deleteEvenRows(kind);
+    long earlier = table.snapshotId();
+    table.deleteKeys(ID, List.of(row(1L)));
+    String other = ObservedFileIo.observe(table).name();
+
+    Run run =
+        table
+            .query(
+                "SELECT min(id) FROM {t} UNION ALL SELECT min(id) FROM %s UNION ALL SELECT min(id) FROM {t} VERSION AS OF %d"
+                    .formatted(other, earlier))
+            .assertRows("3", "3", "1");
+
+    assertThat(run.metric(Metrics.DELETE_FILES_READ)).isEqualTo(2 + 2 + 1);
+  }
+
   private void assertRecoversFrom(FileContent kind, Supplier<IOException> fault, String message) {
     DeleteFile deletes = deleteEvenRows(kind);
     AtomicBoolean first = new AtomicBoolean(true);

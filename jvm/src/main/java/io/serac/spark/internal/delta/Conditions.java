@@ -130,8 +130,7 @@ final class Conditions {
       return type.equals(DataTypes.StringType) && Filters.isExact(text);
     } else if (operand instanceof BigDecimal number) {
       return type instanceof DecimalType decimal
-          && number.scale() == decimal.scale()
-          && number.precision() <= decimal.precision();
+          && Filters.isExact(number, decimal.precision(), decimal.scale());
     } else if (operand instanceof java.sql.Timestamp moment) {
       return moment.getTime() >= FIRST_EXACT_MILLIS;
     } else if (operand instanceof java.sql.Date day) {

@@ -55,7 +55,10 @@ public final class DeltaScan {
     this.metrics = new FileScanMetrics(relation.sparkSession().sparkContext());
     List<String> names = new ArrayList<>();
     scan.tableIdentifier().foreach(table -> names.add(table.unquotedString()));
-    relation.location().rootPaths().foreach(path -> names.add(path.toString()));
+    relation
+        .location()
+        .rootPaths()
+        .foreach(path -> names.addAll(List.of(path.toString(), path.toUri().getPath())));
     settings.requireTable(names);
     Versions.requireDelta(io.delta.package$.MODULE$.VERSION(), settings);
     NativeLibrary.require();

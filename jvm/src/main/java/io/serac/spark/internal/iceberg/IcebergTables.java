@@ -3,7 +3,7 @@ package io.serac.spark.internal.iceberg;
 import io.serac.spark.internal.Settings;
 import io.serac.spark.internal.Versions;
 import io.serac.spark.internal.bridge.NativeLibrary;
-import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.IcebergBuild;
 import org.apache.iceberg.Table;
 
@@ -14,9 +14,15 @@ public final class IcebergTables {
 
   private IcebergTables() {}
 
-  /** Throws {@link UnsupportedException} unless Serac may and can work on the table in this JVM. */
-  public static void require(Table table, Settings settings) {
-    settings.requireTable(List.of(table.name(), table.location()));
+  /**
+   * Throws {@link UnsupportedException} unless Serac may and can work on the table in this JVM.
+   *
+   * @param otherNames what else the table is called. One that is being created does not know its
+   *     catalog
+   */
+  public static void require(Table table, Settings settings, String... otherNames) {
+    settings.requireTable(
+        Stream.concat(Stream.of(table.name(), table.location()), Stream.of(otherNames)).toList());
     Versions.requireIceberg(IcebergBuild.version(), settings);
     NativeLibrary.require();
   }

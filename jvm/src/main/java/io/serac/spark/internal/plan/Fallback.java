@@ -27,7 +27,7 @@ public final class Fallback {
       return nativePlan.get();
     } catch (UnsupportedException e) {
       refusal = e;
-    } catch (LinkageError e) {
+    } catch (LinkageError | ClassCastException e) {
       refusal = UnsupportedException.changedBuild("Spark, Iceberg or Delta", e.toString());
     }
     settings.allowFallback(work.get(), refusal);
@@ -35,8 +35,12 @@ public final class Fallback {
   }
 
   static String label(String work, String reason) {
-    LOG.info("{} stays on stock: {}", work, reason);
+    log(work, reason);
     return "[NotAccelerated: " + reason + "]";
+  }
+
+  static void log(String work, String reason) {
+    LOG.info("{} stays on stock: {}", work, reason);
   }
 
   /** The reasons in the labels of a plan node's description. */

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.plan;
 
 import io.serac.spark.internal.bridge.UnsupportedException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -13,12 +14,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
  * Catalyst's nodes from Java. A node is taken apart by its members and not by its constructor,
  * which differs between releases and vendors.
  */
-final class Plans {
+public final class Plans {
   private Plans() {}
 
   /** Goes by the name, since Iceberg may be absent from the class path. */
@@ -63,5 +65,18 @@ final class Plans {
   static SparkPlan tagged(SparkPlan plan, SparkPlan original) {
     plan.copyTagsFrom(original);
     return plan;
+  }
+
+  /** The catalog, namespace and name of the table, if {@code node} is one in a catalog. */
+  public static Optional<List<String>> wholeName(Object node) {
+    if (!(node instanceof DataSourceV2Relation relation)
+        || relation.identifier().isEmpty()
+        || relation.catalog().isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> parts = new ArrayList<>(List.of(relation.identifier().get().namespace()));
+    parts.add(0, relation.catalog().get().name());
+    parts.add(relation.identifier().get().name());
+    return Optional.of(parts);
   }
 }

@@ -14,8 +14,6 @@ import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Swaps an Iceberg scan for a wrapper, and has Spark plan the result as it would have.
@@ -24,8 +22,6 @@ import org.slf4j.LoggerFactory;
  * columnar rule could do the swap too, but under AQE it would not show in {@code EXPLAIN}.
  */
 public final class ScanStrategy extends SparkStrategy {
-  private static final Logger LOG = LoggerFactory.getLogger(ScanStrategy.class);
-
   private final SparkSession session;
 
   public ScanStrategy(SparkSession session) {
@@ -46,7 +42,7 @@ public final class ScanStrategy extends SparkStrategy {
       return none;
     }
     if (!(leaf instanceof DataSourceV2ScanRelation)) {
-      LOG.info("{} stays on stock: streaming reads are not native", stock.get().description());
+      Fallback.log(stock.get().description(), "streaming reads are not native");
       return none;
     }
     List<Expression> conditions = Scala.toJava(operation.get()._2());

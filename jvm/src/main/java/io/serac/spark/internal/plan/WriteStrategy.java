@@ -77,7 +77,7 @@ public final class WriteStrategy extends SparkStrategy {
         settings,
         work,
         () ->
-            IcebergWrite.of(stock, settings, session)
+            IcebergWrite.of(stock, settings, session, targetNames(plan))
                 .map(write -> accelerate(plan, stock, write, settings))
                 .orElseGet(
                     () ->
@@ -87,6 +87,13 @@ public final class WriteStrategy extends SparkStrategy {
                             Fallback.label(
                                 work.get(), "position delete files are written by Iceberg"))),
         label -> leave(plan, stock, label));
+  }
+
+  private static String[] targetNames(LogicalPlan plan) {
+    Object target = plan instanceof V2WriteCommand command ? command.table() : plan;
+    return Plans.wholeName(target).stream()
+        .map(parts -> String.join(".", parts))
+        .toArray(String[]::new);
   }
 
   private static LogicalPlan leave(LogicalPlan plan, Object stock, String label) {

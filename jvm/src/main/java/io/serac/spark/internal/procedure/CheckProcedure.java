@@ -73,6 +73,8 @@ final class CheckProcedure implements Procedure {
       session.sessionState().catalogManager().setCurrentNamespace(catalogs.currentNamespace());
     }
     session.conf().set("spark.sql.adaptive.enabled", false);
+    // It would take the scan that is meant for stock.
+    session.conf().set("spark.comet.enabled", false);
     session.conf().set(Setting.STRICT.key(), false);
     session.conf().set(Setting.ENABLED.key(), false);
     PinnedTable table = PinnedTable.of(session, Procedure.table(arguments));
@@ -85,7 +87,7 @@ final class CheckProcedure implements Procedure {
     session.conf().set(Setting.READ.key(), true);
     Reading serac = Reading.of(rows.get());
     String leftToStock = leftToStock(serac, rows, session);
-    String maintenance = table.maintenance();
+    String maintenance = Advice.of(table);
     session.conf().set(Setting.ENABLED.key(), false);
     Reading stock = Reading.of(rows.get());
 

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.procedure;
 
 import io.serac.spark.internal.Scala;
-import java.util.Arrays;
+import io.serac.spark.internal.plan.Plans;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -10,11 +10,9 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +22,6 @@ import org.jspecify.annotations.Nullable;
  * @param snapshot null for an Iceberg table that has none
  */
 record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable Long snapshot) {
-  /** Iceberg's own default for when deletes alone justify rewriting a file. */
-  private static final double MANY_DELETED = 0.3;
-
-  private static final int POSITION_DELETES = 1;
-  private static final int EQUALITY_DELETES = 2;
-
   static PinnedTable of(SparkSession session, String given) {
     String name = quoted(session, given);
     LogicalPlan source = session.sql("SELECT * FROM " + name).queryExecution().analyzed();
@@ -48,18 +40,9 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
     if (!isDelta && !format.getClass().getName().startsWith("org.apache.iceberg.")) {
       throw new IllegalArgumentException("'" + given + "' is neither an Iceberg nor a Delta table");
     }
-    if (!isDelta
-        && leaf instanceof DataSourceV2Relation relation
-        && relation.identifier().isDefined()) {
+    if (!isDelta) {
       // Only after a whole name does Spark look for a metadata table.
-      Identifier table = relation.identifier().get();
-      name =
-          quoted(
-              Stream.of(
-                      new String[] {relation.catalog().get().name()},
-                      table.namespace(),
-                      new String[] {table.name()})
-                  .flatMap(Arrays::stream));
+      name = Plans.wholeName(leaf).map(parts -> quoted(parts.stream())).orElse(name);
     }
     String latest =
         isDelta
@@ -86,39 +69,5 @@ record PinnedTable(SparkSession session, String name, boolean isDelta, @Nullable
   Dataset<Row> rows() {
     return session.sql(
         "SELECT * FROM " + name + (snapshot == null ? " LIMIT 0" : " VERSION AS OF " + snapshot));
-  }
-
-  /** What the whole table's deletes call for, or null. For Delta, Serac must be on. */
-  @Nullable String maintenance() {
-    if (snapshot == null) {
-      return null;
-    } else if (isDelta) {
-      Reading counted = Reading.of(rows().select(functions.lit(1)));
-      if (counted.reasonForStock().isPresent()) {
-        return "unknown, since only a native scan counts deleted rows";
-      }
-      long deleted = counted.metric("seracDeletedByVectors");
-      return manyDeleted(
-          deleted, deleted + counted.checksum().rows(), "REORG TABLE ... APPLY (PURGE)");
-    }
-    long[] files = new long[3];
-    long[] records = new long[3];
-    String totals =
-        "SELECT content, count(*), sum(record_count) FROM %s.files VERSION AS OF %d GROUP BY"
-            + " content";
-    for (Row kind : session.sql(totals.formatted(name, snapshot)).collectAsList()) {
-      files[kind.getInt(0)] = kind.getLong(1);
-      records[kind.getInt(0)] = kind.getLong(2);
-    }
-    return files[EQUALITY_DELETES] > 0
-        ? files[EQUALITY_DELETES]
-            + " equality delete files: call serac.system.convert_equality_deletes"
-        : manyDeleted(records[POSITION_DELETES], records[0], "rewrite_data_files");
-  }
-
-  private static @Nullable String manyDeleted(long deleted, long stored, String cure) {
-    return stored > 0 && deleted >= stored * MANY_DELETED
-        ? "%d%% of the stored rows are deleted: run %s".formatted(100 * deleted / stored, cure)
-        : null;
   }
 }

@@ -120,7 +120,7 @@ final class FilterJson {
 
   private static boolean isExact(Type type, Object operand) {
     if (type instanceof Types.DecimalType decimal && operand instanceof BigDecimal number) {
-      return number.scale() == decimal.scale() && number.precision() <= decimal.precision();
+      return Filters.isExact(number, decimal.precision(), decimal.scale());
     }
     return !(operand instanceof CharSequence text) || Filters.isExact(text);
   }

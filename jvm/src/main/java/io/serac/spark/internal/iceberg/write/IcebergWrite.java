@@ -43,7 +43,8 @@ public final class IcebergWrite {
    *
    * @throws UnsupportedException if the write stays on stock
    */
-  public static Optional<IcebergWrite> of(Object write, Settings settings, SparkSession session) {
+  public static Optional<IcebergWrite> of(
+      Object write, Settings settings, SparkSession session, String... tableNames) {
     if (write.getClass().getSimpleName().equals("SparkPositionDeletesRewrite")) {
       return Optional.empty();
     }
@@ -55,7 +56,7 @@ public final class IcebergWrite {
     if (stock.data() == null && !writesVectors) {
       return Optional.empty();
     }
-    IcebergTables.require(stock.table(), settings);
+    IcebergTables.require(stock.table(), settings, tableNames);
     if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
       throw new UnsupportedException("the table is encrypted");
     }

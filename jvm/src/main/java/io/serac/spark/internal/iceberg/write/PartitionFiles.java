@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  * Sends the rows of each batch to their partitions' files, and starts a new file when one is full.
  */
 final class PartitionFiles {
+  private static final int[] NO_ROWS = {};
+
+  /** The row numbers that a partition keeps room for between batches, when many are open. */
+  private static final int KEPT_ROWS = 256;
 
   private final WriteTask task;
   private final PartitionSpec spec;
@@ -83,7 +87,7 @@ final class PartitionFiles {
     for (Target target : assigned) {
       if (!fanout && lastWritten != null && !lastWritten.equals(target)) {
         lastWritten.finishFile();
-        lastWritten.rows = new int[0];
+        lastWritten.rows = NO_ROWS;
       }
       target.writeRows();
       lastWritten = target;
@@ -105,7 +109,7 @@ final class PartitionFiles {
   /** One partition: its open file, and its rows in the batch. */
   private final class Target {
     private final PartitionKey partition;
-    private int[] rows = {};
+    private int[] rows = NO_ROWS;
     private int count;
     private @Nullable FileIoSink sink;
     private int file;
@@ -141,6 +145,9 @@ final class PartitionFiles {
         }
       }
       count = 0;
+      if (fanout && targets.size() > 1 && rows.length > KEPT_ROWS) {
+        rows = NO_ROWS;
+      }
     }
 
     void finishFile() throws IOException {

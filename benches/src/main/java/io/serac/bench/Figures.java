@@ -1,0 +1,61 @@
+package io.serac.bench;
+
+import io.serac.bench.Results.Comparison;
+import java.util.Locale;
+import java.util.Map;
+
+/** The figures of one run, as text. */
+final class Figures {
+  private Figures() {}
+
+  static MarkdownTable of(Map<String, Comparison> results, Engine challenger) {
+    String name = challenger == Engine.COMET ? "Comet" : "Serac";
+    MarkdownTable table =
+        new MarkdownTable(
+            "Workload",
+            "Stock",
+            name,
+            "Speed-up",
+            "Spread",
+            "Stock CPU",
+            name + " CPU",
+            "Trivial",
+            "Answers");
+    results.forEach(
+        (workload, result) ->
+            table.add(
+                workload,
+                number(result.stock().seconds()),
+                number(result.challenger().seconds()),
+                number(result.speedUp()) + "x",
+                spread(result),
+                number(result.stock().cpuSeconds()),
+                number(result.challenger().cpuSeconds()),
+                number(result.trivial()),
+                result.answersMatch() ? "match" : "DIFFER"));
+    return table;
+  }
+
+  static MarkdownTable ofTraffic(Map<String, Comparison> results) {
+    MarkdownTable table =
+        new MarkdownTable("Workload", "Stock requests", "Serac requests", "Stock MB", "Serac MB");
+    results.forEach(
+        (workload, result) ->
+            table.add(
+                workload,
+                "%.0f".formatted(result.stock().requests()),
+                "%.0f".formatted(result.challenger().requests()),
+                "%.1f".formatted(result.stock().megabytes()),
+                "%.1f".formatted(result.challenger().megabytes())));
+    return table;
+  }
+
+  static String spread(Comparison result) {
+    return number(result.lowest()) + "-" + number(result.highest());
+  }
+
+  /** Zero stands for a figure that was not measured. */
+  static String number(double value) {
+    return value == 0 ? "" : String.format(Locale.ROOT, value < 10 ? "%.2f" : "%.1f", value);
+  }
+}

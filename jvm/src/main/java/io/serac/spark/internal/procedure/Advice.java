@@ -1,0 +1,51 @@
+package io.serac.spark.internal.procedure;
+
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
+
+/** The maintenance that {@code check} suggests. */
+final class Advice {
+  /** Iceberg's own default for when deletes alone justify rewriting a file. */
+  private static final double MANY_DELETED = 0.3;
+
+  private static final int POSITION_DELETES = 1;
+  private static final int EQUALITY_DELETES = 2;
+
+  private Advice() {}
+
+  /** What the whole table's deletes call for, or null. For Delta, Serac must be on. */
+  static @Nullable String of(PinnedTable table) {
+    if (table.snapshot() == null) {
+      return null;
+    } else if (table.isDelta()) {
+      Reading counted = Reading.of(table.rows().select(functions.lit(1)));
+      if (counted.reasonForStock().isPresent()) {
+        return "unknown, since only a native scan counts deleted rows";
+      }
+      long deleted = counted.metric("seracDeletedByVectors");
+      return manyDeleted(
+          deleted, deleted + counted.checksum().rows(), "REORG TABLE ... APPLY (PURGE)");
+    }
+    long[] files = new long[3];
+    long[] records = new long[3];
+    String totals =
+        "SELECT content, count(*), sum(record_count) FROM %s.files VERSION AS OF %d GROUP BY"
+            + " content";
+    for (Row kind :
+        table.session().sql(totals.formatted(table.name(), table.snapshot())).collectAsList()) {
+      files[kind.getInt(0)] = kind.getLong(1);
+      records[kind.getInt(0)] = kind.getLong(2);
+    }
+    return files[EQUALITY_DELETES] > 0
+        ? files[EQUALITY_DELETES]
+            + " equality delete files: call serac.system.convert_equality_deletes"
+        : manyDeleted(records[POSITION_DELETES], records[0], "rewrite_data_files");
+  }
+
+  private static @Nullable String manyDeleted(long deleted, long stored, String cure) {
+    return stored > 0 && deleted >= stored * MANY_DELETED
+        ? "%d%% of the stored rows are deleted: run %s".formatted(100 * deleted / stored, cure)
+        : null;
+  }
+}
