@@ -164,27 +164,29 @@ class ControlsTest {
   void seracsCommitsCanBeFoundAndRolledBack() {
     TestTable table = numbers();
     long lastGood = table.snapshotId();
-    List<String> own = new ArrayList<>();
+    List<String> parents = new ArrayList<>();
     for (String command :
         List.of(
             INSERT,
             "DELETE FROM {t} WHERE id = 1",
             table.call("rewrite_data_files", "options => map('rewrite-all', 'true')"))) {
+      parents.add(Long.toString(table.snapshotId()));
       table.query(command).runNative();
-      own.add(Long.toString(table.snapshotId()));
     }
     table.sql(INSERT);
 
     Run found =
         table
             .query(
-                "SELECT snapshot_id FROM {t}.snapshots WHERE summary['serac.version'] IS NOT NULL"
-                    + " UNION SELECT snapshot_id FROM {t}.all_entries WHERE status = 1 AND"
-                    + " data_file.file_path LIKE '%-serac.parquet'")
+                """
+                SELECT parent_id FROM {t}.snapshots
+                WHERE summary['serac.version'] IS NOT NULL OR snapshot_id IN
+                  (SELECT snapshot_id FROM {t}.all_entries WHERE status = 1 AND data_file.file_path LIKE '%-serac.parquet')
+                """)
             .run();
     table.sql(table.call("rollback_to_snapshot", "snapshot_id => " + lastGood));
 
-    assertThat(found.rows()).containsExactlyInAnyOrderElementsOf(own);
+    assertThat(found.rows()).containsExactlyInAnyOrderElementsOf(parents);
     assertThat(table.query("SELECT * FROM {t}").runStock().rows())
         .isEqualTo(Numbers.expected(10, id -> true));
   }
