@@ -4,6 +4,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pyspark
 import pytest
@@ -34,7 +35,16 @@ def connect(spark):
                         break
                 assert server.poll() is None
                 time.sleep(0.2)
-            yield SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create
+            # A session that outlives its server retries for minutes when Python exits.
+            with ExitStack() as sessions:
+                builder = SparkSession.builder.remote(f"sc://127.0.0.1:{port}")
+
+                def create():
+                    session = builder.create()
+                    sessions.callback(session.stop)
+                    return session
+
+                yield create
         finally:
             server.kill()
 
