@@ -3,6 +3,7 @@ package io.serac.tests;
 import static io.serac.tests.support.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.serac.tests.support.IcebergRelease;
 import io.serac.tests.support.RandomValues;
 import io.serac.tests.support.TestTable;
 import java.math.BigDecimal;
@@ -102,6 +103,7 @@ class SchemaEvolutionTest {
 
   @Test
   void timeTravelUsesThatSnapshotsSchema() {
+    IcebergRelease.skipBefore("1.12", "binds the filter to the current schema");
     TestTable table = TestTable.of("id int, old string").create();
     table.append(List.of(row(1, "x")));
     long before = table.snapshotId();

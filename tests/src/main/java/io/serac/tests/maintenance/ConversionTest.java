@@ -5,6 +5,7 @@ import static io.serac.tests.support.Rows.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.serac.tests.support.IcebergRelease;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.ObservedFileIo;
 import io.serac.tests.support.TestTable;
@@ -140,6 +141,7 @@ class ConversionTest {
 
   @Test
   void keysThatAreNullNestedPromotedOrDropped() {
+    IcebergRelease.skipBefore("1.11", "cannot plan a scan once an equality key is dropped");
     TestTable table = TestTable.of("id int, name string, point struct<x: int>, gone int").create();
     table.append(rows(8, i -> row(i, i % 2 == 0 ? null : "odd", row(i), i)));
     table.deleteKeys(List.of("id", "name"), List.of(row(0, null), row(1, null), row(3, "odd")));

@@ -29,6 +29,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * A data file gets one DV however many tasks meet its rows, and a DELETE moves only bitmaps. Each
  * write also checks that no Puffin file is left over, as one would be if the driver merged DVs.
+ *
+ * <p>Stock keeps its default distribution: before 1.10.2 it would commit several DVs for a file.
  */
 class ScatteredDeletesTest {
   private static final int TASKS = 6;
@@ -71,7 +73,7 @@ class ScatteredDeletesTest {
     TwinTables twins =
         TwinTables.ofNumbers(Numbers.table().rowGroupRows(200).taskPerRowGroup(), 2, 600)
             .prepare("DELETE FROM {t} WHERE id % 100 = 1")
-            .with(Commands.DISTRIBUTION_MODE, distribution)
+            .withOnSerac(Commands.DISTRIBUTION_MODE, distribution)
             .with(Settings.ADAPTIVE, adaptive);
 
     Commit commit = twins.write("DELETE FROM {t} WHERE id % 2 = 0").serac();
@@ -98,8 +100,8 @@ class ScatteredDeletesTest {
   void aSkewedShuffleDoesNotSplitAFile(String command) {
     TwinTables twins =
         TwinTables.ofNumbers(Numbers.table().rowGroupRows(500).taskPerRowGroup(), 1, 3000)
-            .with("spark.sql.iceberg.advisory-partition-size", 1)
-            .with("spark.sql.adaptive.advisoryPartitionSizeInBytes", 1);
+            .withOnSerac("spark.sql.iceberg.advisory-partition-size", 1)
+            .withOnSerac("spark.sql.adaptive.advisoryPartitionSizeInBytes", 1);
 
     Commit commit = twins.write(command + " WHERE id % 2 = 0").serac();
 
@@ -119,7 +121,7 @@ class ScatteredDeletesTest {
         joinedByShuffle(
                 TwinTables.ofNumbers(Numbers.table().rowGroupRows(200).taskPerRowGroup(), 2, 600))
             .prepare("DELETE FROM {t} WHERE id % 100 = 1")
-            .with(Commands.DISTRIBUTION_MODE, "none")
+            .withOnSerac(Commands.DISTRIBUTION_MODE, "none")
             .comparedBy("SELECT *, if(id < 1200, _row_id, null) FROM {t}");
 
     Commit commit = twins.write(command).serac();

@@ -2,6 +2,7 @@ package io.serac.tests.write.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.serac.tests.support.IcebergRelease;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -10,6 +11,8 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type.TypeID;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.util.ByteBuffers;
 
 /** What the manifest says of a data file, in a form that shows where two writers differ. */
@@ -31,8 +34,22 @@ public final class FileMetrics {
   /** Checks the one new data file of each twin. */
   public static void assertSame(Commits commits) {
     Schema schema = commits.stock().table().schema();
-    assertThat(of(schema, commits.serac().dataFile()))
-        .containsExactlyInAnyOrderElementsOf(of(schema, commits.stock().dataFile()));
+    assertThat(comparable(schema, commits.serac().dataFile()))
+        .containsExactlyInAnyOrderElementsOf(comparable(schema, commits.stock().dataFile()));
+  }
+
+  /** Before 1.12, stock does not count a float whose struct is null, as a value or as a null. */
+  private static List<String> comparable(Schema schema, DataFile file) {
+    List<String> lines = of(schema, file);
+    if (IcebergRelease.isBefore("1.12")) {
+      for (int id : TypeUtil.indexParents(schema.asStruct()).keySet()) {
+        TypeID type = schema.findType(id).typeId();
+        if (type == TypeID.FLOAT || type == TypeID.DOUBLE) {
+          lines.removeIf(line -> line.matches("(values|nulls) of .* \\(" + id + "\\): .*"));
+        }
+      }
+    }
+    return lines;
   }
 
   private static <T> void describe(

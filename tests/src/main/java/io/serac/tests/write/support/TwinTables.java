@@ -21,6 +21,7 @@ import java.util.function.Supplier;
 public final class TwinTables {
   private final Twins twins;
   private final Map<String, String> settings = new HashMap<>();
+  private final Map<String, String> seracSettings = new HashMap<>();
   private String contents = "SELECT * FROM {t}";
 
   private TwinTables(Twins twins) {
@@ -62,6 +63,12 @@ public final class TwinTables {
   /** Changes a session setting for the writes that follow. */
   public TwinTables with(String setting, Object value) {
     settings.put(setting, value.toString());
+    return this;
+  }
+
+  /** As {@link #with}, for a setting under which stock's table would be no reference. */
+  public TwinTables withOnSerac(String setting, Object value) {
+    seracSettings.put(setting, value.toString());
     return this;
   }
 
@@ -117,7 +124,8 @@ public final class TwinTables {
             settings,
             () ->
                 new Commits(
-                    Commit.onStock(stock(), command.apply(stock())), onSerac.apply(serac())));
+                    Commit.onStock(stock(), command.apply(stock())),
+                    Spark.with(seracSettings, () -> onSerac.apply(serac()))));
     assertSame(contents);
     return commits;
   }

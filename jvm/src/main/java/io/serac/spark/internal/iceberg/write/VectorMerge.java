@@ -24,7 +24,7 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /**
  * Merges the vectors of a data file whose rows reached several tasks, as they can in an UPDATE or a
- * MERGE. Iceberg's commit would do it on the driver, and Iceberg 1.10 would not do it at all.
+ * MERGE. Iceberg's commit would do it on the driver, and before 1.10.2 would not do it at all.
  */
 final class VectorMerge {
   private VectorMerge() {}
