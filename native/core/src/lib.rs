@@ -8,6 +8,7 @@
 //! | [`scan`] | one task's splits, as the engine describes them |
 //! | [`aggregate`] | one task's partial aggregate of a scan's batches |
 //! | [`project`] | new columns for each of a scan's batches |
+//! | [`shuffle`] | a write's rows, sent to their tasks and sorted there |
 //! | [`write`](mod@write) | one task's data files and deletion vectors |
 //! | [`deletes`] | deletion vectors, position and equality delete files |
 //! | `file` | one Parquet file: its schema, what to skip, its batches |
@@ -47,6 +48,7 @@ pub mod project;
 pub mod rows;
 pub mod scan;
 pub mod schema;
+pub mod shuffle;
 pub mod spec;
 mod thrift;
 pub mod write;

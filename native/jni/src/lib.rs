@@ -17,6 +17,7 @@ mod import;
 mod memory;
 mod reader;
 mod shared;
+mod shuffle;
 mod sink;
 mod storage;
 mod task;

@@ -10,7 +10,8 @@ use serac_core::write::VERSION;
 use crate::allocator::ALLOCATOR;
 use crate::guard::{from_jni, guard};
 use crate::shared::{
-    AGGREGATIONS, BATCHES, BUDGET, CORES, PROJECTIONS, READERS, SCAN_CACHE, VECTORS, WRITERS,
+    AGGREGATIONS, ASSEMBLERS, BATCHES, BUDGET, CORES, PROJECTIONS, READERS, SAMPLERS, SCAN_CACHE,
+    SORTERS, SPLITTERS, VECTORS, WRITERS,
 };
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_configure")]
@@ -81,7 +82,10 @@ extern "system" fn open_batches(env: EnvUnowned, _: JClass) -> jlong {
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_openWriters")]
 extern "system" fn open_writers(env: EnvUnowned, _: JClass) -> jlong {
-    guard(env, |_| Ok((WRITERS.len() + VECTORS.len()) as jlong))
+    guard(env, |_| {
+        let shuffles = SAMPLERS.len() + SPLITTERS.len() + ASSEMBLERS.len() + SORTERS.len();
+        Ok((WRITERS.len() + VECTORS.len() + shuffles) as jlong)
+    })
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeLibrary_version")]

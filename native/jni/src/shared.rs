@@ -11,6 +11,7 @@ use serac_core::memory::{Budget, Holder, Reservation};
 use serac_core::project::Projection;
 use serac_core::rows::UnsafeRows;
 use serac_core::scan::Scan;
+use serac_core::shuffle::{Assembler, Sampler, Sorter, Splitter};
 use serac_core::write::{Cores, Vectors, Writer};
 
 use crate::handles::Handles;
@@ -23,6 +24,10 @@ pub static SCAN_CACHE: LazyLock<Arc<ScanCache>> = LazyLock::new(Arc::default);
 pub static READERS: Handles<Producer<Scan>> = Handles::new();
 pub static PROJECTIONS: Handles<Producer<Projection>> = Handles::new();
 pub static AGGREGATIONS: Handles<Producer<Aggregation>> = Handles::new();
+pub static SAMPLERS: Handles<Sampler> = Handles::new();
+pub static SPLITTERS: Handles<Splitter> = Handles::new();
+pub static ASSEMBLERS: Handles<Producer<Assembler>> = Handles::new();
+pub static SORTERS: Handles<Producer<Sorter>> = Handles::new();
 pub static BATCHES: Handles<ExportedBatch> = Handles::new();
 pub static WRITERS: Handles<Writer> = Handles::new();
 pub static VECTORS: Handles<Vectors> = Handles::new();

@@ -154,6 +154,11 @@ impl Budget {
         self.ledger().note_progress(self.task.id());
     }
 
+    /// Lets long work that does not return to the engine notice that its task was killed.
+    pub(crate) fn fail_if_killed(&self) -> Result<()> {
+        self.task.while_waiting()
+    }
+
     pub(crate) fn spill_folder(&self) -> Result<PathBuf> {
         self.task.spill_folder()
     }

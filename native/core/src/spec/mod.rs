@@ -12,6 +12,7 @@ mod deletes;
 mod expr;
 mod results;
 mod scan;
+mod shuffle;
 mod write;
 
 pub use codec::{decode, encode};
@@ -23,6 +24,7 @@ pub use deletes::{
 pub use expr::{Comparison, EvalMode, Expr, Function, Operator, TimePart, TimeUnit, Zone};
 pub use results::{ColumnResult, FileResult, Partition, ValueRange, VectorResult, VectorsResult};
 pub use scan::{Generated, MappedField, ScanSpec, SparkRules, SplitSpec};
+pub use shuffle::{Distribution, EncodedKey, KeySample, KeyedSpec, RowKey, ShuffleSpec};
 pub use write::{
     Codec, ColumnOptions, ParquetOptions, PartitionField, Transform, VectorTarget, VectorsSpec,
     WriteSpec,

@@ -16,6 +16,7 @@ mod writer;
 
 pub use cores::Cores;
 pub use data_files::DataFiles;
+pub(crate) use input::check_schema;
 pub use vectors::Vectors;
 pub use writer::{Destination, Writer};
 

@@ -24,10 +24,10 @@ const CYCLE_DAYS: i64 = 146_097;
 
 impl Transform {
     /// The type of the partition values for a column of type `source`.
-    pub(super) fn result_type(self, source: Primitive) -> Result<Primitive> {
+    pub(crate) fn result_type(self, source: Primitive) -> Result<Primitive> {
         use Primitive::*;
         match (self, source) {
-            (Self::Identity | Self::Void, _)
+            (Self::Identity, _)
             | (Self::Truncate(_), Int | Long | Decimal { .. } | String | Binary) => Ok(source),
             (Self::Bucket(_), Int | Long | Decimal { .. } | Date | Timestamp { .. })
             | (Self::Bucket(_), String | Binary | Fixed(_) | Uuid)
@@ -39,8 +39,8 @@ impl Transform {
 
     /// The partition value of each row, or `None` if all are null. The value for a null row is
     /// arbitrary.
-    pub(super) fn apply(self, source: &Leaf, kind: Primitive) -> Result<Option<Flat>> {
-        let Some(values) = source.flat().filter(|_| self != Self::Void) else {
+    pub(crate) fn apply(self, source: &Leaf, kind: Primitive) -> Result<Option<Flat>> {
+        let Some(values) = source.flat() else {
             return Ok(None);
         };
         let values = as_iceberg_sees(values, source, kind)?;

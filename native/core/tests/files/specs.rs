@@ -3,7 +3,7 @@
 
 use serac_core::schema::{Literal, Primitive};
 use serac_core::spec::{
-    self, AggregateSpec, Codec, ColumnResult, Comparison, EvalMode, FileResult, FilterSpec,
+    self, AggregateSpec, Codec, ColumnResult, Comparison, EncodedKey, KeySample, ShuffleSpec, EvalMode, FileResult, FilterSpec,
     Function, Operator, Partition, ScanSpec, SplitSpec, TimePart, TimeUnit, Transform, ValueRange,
     VectorResult, VectorsResult, VectorsSpec, WriteSpec,
 };
@@ -59,6 +59,8 @@ fn specs_refuse_unknown_fields_and_missing_lists() {
     assert_is_strict::<AggregateSpec>("aggregate");
     assert_is_strict::<SplitSpec>("split");
     assert_is_strict::<WriteSpec>("write");
+    assert_is_strict::<ShuffleSpec>("shuffle_by_hash");
+    assert_is_strict::<ShuffleSpec>("shuffle_by_range");
     assert_is_strict::<VectorsSpec>("vectors");
 }
 
@@ -110,8 +112,10 @@ fn results_encode_to_their_samples() {
         size: 300,
         vectors: vec![Some(vector), None],
     };
+    let keys = KeySample { rows: 9, keys: vec![EncodedKey(vec![1, 0xFF])] };
 
     let parsed = |encoded: Vec<u8>| serde_json::from_slice::<Value>(&encoded).unwrap();
+    assert_eq!(parsed(spec::encode(&keys).unwrap()), sample("key_sample"));
     assert_eq!(parsed(spec::encode(&file).unwrap()), sample("file_result"));
     assert_eq!(
         parsed(spec::encode(&vectors).unwrap()),

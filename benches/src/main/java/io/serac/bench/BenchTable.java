@@ -23,13 +23,11 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
       new BenchTable("cow", table -> table.create("", table.lineItems(1)));
   static final BenchTable EMPTY =
       new BenchTable("empty", table -> table.create(table.lineItems(1).limit(0)));
-  static final BenchTable PARTITIONED =
+  static final BenchTable MONTHLY =
       new BenchTable(
-          "partitioned",
+          "monthly",
           table ->
-              table.create(
-                  "PARTITIONED BY (months(l_shipdate)) " + TableWriter.mergeOnRead(3),
-                  table.lineItems(1).limit(0)));
+              table.create("PARTITIONED BY (months(l_shipdate))", table.lineItems(1).limit(0)));
 
   /** 200 part keys, scattered over all of them. */
   static final BenchTable KEYS =

@@ -119,6 +119,13 @@ public final class MemoryBenchmark {
                   "PARTITIONED BY (bucket(1000, l_orderkey))",
                   "'write.distribution-mode' = 'none'",
                   "SELECT * FROM dv");
+      case "shuffled-partitions" ->
+          () -> write("PARTITIONED BY (bucket(1000, l_orderkey))", "", "SELECT * FROM dv");
+      case "sorted-rows" -> {
+        linkCopiesOfDv(10);
+        spark.sql("ALTER TABLE memory WRITE ORDERED BY l_shipdate, l_partkey");
+        yield () -> spark.sql("INSERT OVERWRITE memory SELECT * FROM memory");
+      }
       case "strings" ->
           () ->
               write(

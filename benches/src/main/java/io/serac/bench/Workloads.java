@@ -6,8 +6,8 @@ import static io.serac.bench.BenchTable.DV;
 import static io.serac.bench.BenchTable.EMPTY;
 import static io.serac.bench.BenchTable.EQUALITY;
 import static io.serac.bench.BenchTable.KEYS;
+import static io.serac.bench.BenchTable.MONTHLY;
 import static io.serac.bench.BenchTable.NESTED;
-import static io.serac.bench.BenchTable.PARTITIONED;
 import static io.serac.bench.BenchTable.POSITION;
 import static io.serac.bench.BenchTable.SMALL;
 import static io.serac.bench.BenchTable.TINY;
@@ -36,6 +36,9 @@ final class Workloads {
           "delete-cow",
           "merge-small",
           "insert-partitioned",
+          "ingest-partitioned",
+          "compact-sort",
+          "compact-zorder",
           "convert",
           "q6-converted",
           "delta-delete",
@@ -85,10 +88,13 @@ final class Workloads {
         Write.of("delete-cow", COW, Output.DATA, "DELETE FROM cow WHERE l_partkey = " + part),
         Write.of("merge-small", TINY, Output.BOTH, new StreamedUpserts(TINY)),
         insert("insert", EMPTY),
-        insert("insert-partitioned", PARTITIONED),
+        insert("insert-partitioned", MONTHLY),
         ingest("ingest", EMPTY),
+        ingest("ingest-partitioned", MONTHLY),
         compact("compact", DV),
         compact("compact-small", SMALL),
+        sortedCompaction("compact-sort", "l_shipdate, l_partkey"),
+        sortedCompaction("compact-zorder", "zorder(l_shipdate, l_partkey)"),
         Write.of("convert", EQUALITY, Output.NONE, new Conversion(compaction(EQUALITY))),
         Write.of(
             "q6-converted", EQUALITY, Output.NONE, new Conversion.ThenQuery(q6("q6", EQUALITY))),
@@ -156,11 +162,20 @@ final class Workloads {
     return Write.of(name, table, Output.DATA, compaction(table));
   }
 
+  private static Write sortedCompaction(String name, String order) {
+    String strategy = "strategy => 'sort', sort_order => '" + order + "'";
+    return Write.of(name, DV, Output.DATA, compaction(DV, strategy));
+  }
+
   private static String compaction(BenchTable table) {
+    return compaction(table, "strategy => 'binpack'");
+  }
+
+  private static String compaction(BenchTable table, String strategy) {
     return """
-    CALL bench.system.rewrite_data_files(table => 'bench.%s',
+    CALL bench.system.rewrite_data_files(table => 'bench.%s', %s,
       options => map('rewrite-all', 'true', 'target-file-size-bytes', '%d'))
     """
-        .formatted(table, 160 << 20);
+        .formatted(table, strategy, 160 << 20);
   }
 }

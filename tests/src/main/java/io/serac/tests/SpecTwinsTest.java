@@ -19,6 +19,8 @@ import io.serac.spark.internal.spec.FileResult;
 import io.serac.spark.internal.spec.FilterSpec;
 import io.serac.spark.internal.spec.Function;
 import io.serac.spark.internal.spec.Generated;
+import io.serac.spark.internal.spec.KeySample;
+import io.serac.spark.internal.spec.KeyedSpec;
 import io.serac.spark.internal.spec.Literal;
 import io.serac.spark.internal.spec.ParquetOptions;
 import io.serac.spark.internal.spec.ParquetOptions.Codec;
@@ -27,6 +29,7 @@ import io.serac.spark.internal.spec.Partition;
 import io.serac.spark.internal.spec.PrimitiveType;
 import io.serac.spark.internal.spec.ProjectSpec;
 import io.serac.spark.internal.spec.ScanSpec;
+import io.serac.spark.internal.spec.ShuffleSpec;
 import io.serac.spark.internal.spec.SpecCodec;
 import io.serac.spark.internal.spec.SplitSpec;
 import io.serac.spark.internal.spec.VectorsResult;
@@ -71,6 +74,10 @@ class SpecTwinsTest {
 
   private static final Map<String, Record> SPECS =
       Map.of(
+          "shuffle_by_hash",
+          shuffle(new ShuffleSpec.Distribution.Hash(200)),
+          "shuffle_by_range",
+          shuffle(new ShuffleSpec.Distribution.Range(List.of(new Bytes("01ff")))),
           "scan",
           scan(),
           "filter",
@@ -199,6 +206,11 @@ class SpecTwinsTest {
     return new WriteSpec(List.of(LONG), partitioning, true, 5_000_000_000L, parquet);
   }
 
+  private static ShuffleSpec shuffle(ShuffleSpec.Distribution distribution) {
+    var key = new KeyedSpec.RowKey(0, new Transform.Bucket(16), true, false);
+    return new ShuffleSpec(new KeyedSpec(List.of(LONG), 1, List.of(key)), distribution);
+  }
+
   private static VectorsSpec vectors() {
     List<Delete> earlier = List.of(new Delete.PositionFile(DELETE_FILE));
     return new VectorsSpec(
@@ -279,6 +291,8 @@ class SpecTwinsTest {
 
     assertThat(SpecCodec.decode(sample("file_result"), FileResult.class))
         .isEqualTo(new FileResult("data.parquet", partition, 1000, 20, List.of(4L, 500L), columns));
+    assertThat(SpecCodec.decode(sample("key_sample"), KeySample.class))
+        .isEqualTo(new KeySample(9, List.of(new Bytes("01ff"))));
     assertThat(SpecCodec.decode(sample("vectors_result"), VectorsResult.class))
         .isEqualTo(
             new VectorsResult(

@@ -10,6 +10,15 @@ public final class Settings {
   public static final String FILTERED_ROWS = "spark.serac.runtimeFilter.minRows";
 
   public static final String ADAPTIVE = "spark.sql.adaptive.enabled";
+  public static final String SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
+
+  /** If every row is sampled, stock and Serac find the same bounds of ranges. */
+  public static final String RANGE_SAMPLE =
+      "spark.sql.execution.rangeExchange.sampleSizePerPartition";
+
+  /** Without its radix sort, Spark keeps rows with equal keys in their order, as Serac does. */
+  public static final String RADIX_SORT = "spark.sql.sort.enableRadixSort";
+
   public static final String ANSI = "spark.sql.ansi.enabled";
   public static final String TIME_ZONE = "spark.sql.session.timeZone";
   public static final String BROADCAST_THRESHOLD = "spark.sql.autoBroadcastJoinThreshold";

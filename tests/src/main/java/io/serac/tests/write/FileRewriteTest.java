@@ -56,6 +56,12 @@ class FileRewriteTest {
     return summary;
   }
 
+  private static long rowsFromFileToFile(Commit commit) {
+    long arranged =
+        Math.max(commit.metric(Commit.SHUFFLED_ROWS), commit.metric(Commit.SORTED_ROWS));
+    return commit.metric(Commit.COLUMNAR_ROWS) - arranged;
+  }
+
   @ParameterizedTest
   @CsvSource({"2, false, true", "3, false, false", "3, true, true", "2, true, false"})
   void rowsStayInBatches(int version, boolean isPartitioned, boolean isAdaptive) {
@@ -69,7 +75,7 @@ class FileRewriteTest {
       Commits commits = twins.write(command);
 
       Commit commit = commits.serac();
-      assertThat(commit.metric(Commit.COLUMNAR_ROWS)).isEqualTo(2 * FILE_ROWS - 2);
+      assertThat(rowsFromFileToFile(commit)).isEqualTo(2 * FILE_ROWS - 2);
       assertThat(commit.dataFiles().size()).isBetween(1, 2);
       twins.assertSame("SELECT sum(record_count) FROM {t}.files");
     }
@@ -86,7 +92,7 @@ class FileRewriteTest {
     Commits commits = twins.write(UPSERT);
 
     // The source matches 18 rows of one file, and the filter lets a few others into the join.
-    assertThat(commits.serac().metric(Commit.COLUMNAR_ROWS)).isBetween(950L, FILE_ROWS - 18L);
+    assertThat(rowsFromFileToFile(commits.serac())).isBetween(950L, FILE_ROWS - 18L);
     commits.assertSame(FileRewriteTest::counts);
     twins.run(merge(CHANGES, "").replace("UPDATE SET *", "DELETE"));
   }
@@ -102,8 +108,8 @@ class FileRewriteTest {
     Commits merged = twins.write(UPSERT);
 
     merged.assertSame(FileRewriteTest::counts);
-    assertThat(merged.serac().metric(Commit.COLUMNAR_ROWS)).isPositive();
-    assertThat(twins.write(UPDATE).serac().metric(Commit.COLUMNAR_ROWS)).isPositive();
+    assertThat(rowsFromFileToFile(merged.serac())).isPositive();
+    assertThat(rowsFromFileToFile(twins.write(UPDATE).serac())).isPositive();
   }
 
   @ParameterizedTest
@@ -189,7 +195,7 @@ class FileRewriteTest {
     String command = "UPDATE {t} SET data = reverse(data) WHERE md5(data) LIKE 'a%'";
 
     assertThat(Commands.explain(twins.serac(), command)).doesNotContain("REBALANCE");
-    assertThat(twins.write(command).serac().metric(Commit.COLUMNAR_ROWS)).isZero();
+    assertThat(rowsFromFileToFile(twins.write(command).serac())).isZero();
   }
 
   static Stream<Arguments> commandsThatStay() {
@@ -218,7 +224,7 @@ class FileRewriteTest {
     Commit commit = twins.write(command).serac();
 
     assertThat(commit.run().plan()).containsPattern("\\[LeftToSpark: [^]]*" + reason);
-    assertThat(commit.metric(Commit.COLUMNAR_ROWS)).isZero();
+    assertThat(rowsFromFileToFile(commit)).isZero();
   }
 
   @Test
@@ -238,7 +244,7 @@ class FileRewriteTest {
   void eachSwitchKeepsRowsOutOfBatches(String name) {
     TwinTables twins = fixture(Numbers.table()).with("spark.serac." + name + ".enabled", false);
 
-    assertThat(twins.write(DELETE).serac().metric(Commit.COLUMNAR_ROWS)).isZero();
-    assertThat(twins.write(UPSERT).serac().metric(Commit.COLUMNAR_ROWS)).isZero();
+    assertThat(rowsFromFileToFile(twins.write(DELETE).serac())).isZero();
+    assertThat(rowsFromFileToFile(twins.write(UPSERT).serac())).isZero();
   }
 }

@@ -33,6 +33,10 @@ final class RandomCommands {
     return choices[random.nextInt(choices.length)];
   }
 
+  <T> T oneOf(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
   String insert() {
     return "INSERT INTO {t} " + newRows();
   }
@@ -60,7 +64,7 @@ final class RandomCommands {
                       command(),
                       oneOf("merge-on-read", "copy-on-write"),
                       command(),
-                      oneOf("none", "hash"),
+                      oneOf("none", "hash", "range"),
                       oneOf(3000, 1 << 27));
         };
   }
@@ -110,7 +114,7 @@ final class RandomCommands {
   }
 
   private String togglePartitionField() {
-    String field = PARTITION_FIELDS.get(random.nextInt(PARTITION_FIELDS.size()));
+    String field = oneOf(PARTITION_FIELDS);
     if (partitionFields.size() == 2) {
       field = Collections.min(partitionFields);
     }

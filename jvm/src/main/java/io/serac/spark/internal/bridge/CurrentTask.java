@@ -9,7 +9,7 @@ import org.apache.spark.util.Utils;
  * Gives access to the Spark task that the current thread runs, if any. The native memory budget
  * also calls this class, through JNI.
  */
-final class CurrentTask {
+public final class CurrentTask {
   private CurrentTask() {}
 
   /**
@@ -24,7 +24,7 @@ final class CurrentTask {
    * Runs {@code free} when the task ends. That frees native memory even if the object that owns it
    * was never handed to Spark to be closed.
    */
-  static void atEnd(Runnable free) {
+  public static void atEnd(Runnable free) {
     TaskContext task = TaskContext.get();
     if (task != null) {
       task.addTaskCompletionListener((TaskCompletionListener) ended -> free.run());

@@ -23,7 +23,7 @@ public final class NativeMemory {
    * Sets the budget to {@code bytes}, or to the default if that is zero. Every reader and writer
    * calls this as it starts.
    */
-  static void limitTo(long bytes) {
+  public static void limitTo(long bytes) {
     SparkConf conf = SparkEnv.get().conf();
     int slots = Math.max(1, cores(conf) / conf.getInt("spark.task.cpus", 1));
     TaskContext task = TaskContext.get();

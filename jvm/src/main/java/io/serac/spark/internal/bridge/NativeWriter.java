@@ -45,9 +45,9 @@ public final class NativeWriter implements AutoCloseable {
     writeRows(handle, rows.export(), rows.bytes());
   }
 
-  /** Writes a batch, whose column {@code columns[i]} is column {@code i} of the files. */
-  public void write(NativeBatch batch, int[] columns) throws IOException {
-    writeBatch(handle, batch.handle(), columns);
+  /** Writes columns of a native batch without a copy. */
+  public void write(PickedColumns columns) throws IOException {
+    writeBatch(handle, columns.batch().handle(), columns.indexes());
   }
 
   /** Ends every open file, and adds each to the destination. */

@@ -3,6 +3,7 @@ package io.serac.spark.internal.compute;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.metrics.ComputeMetrics;
+import io.serac.spark.internal.metrics.NodeMetrics;
 import io.serac.spark.internal.read.Batches;
 import io.serac.spark.internal.spec.AggregateSpec;
 import io.serac.spark.internal.spec.Encoded;
@@ -32,7 +33,7 @@ public final class TaskWork
   final SparkEvaluator.Expressions expressions;
   final StructType output;
   final Settings settings;
-  final ComputeMetrics metrics;
+  final NodeMetrics metrics;
   private final Result result;
 
   /** What becomes of the rows that pass the filter. */
@@ -60,7 +61,7 @@ public final class TaskWork
       SparkEvaluator.Expressions expressions,
       StructType output,
       Settings settings,
-      ComputeMetrics metrics) {
+      NodeMetrics metrics) {
     this.filter = filter;
     this.result = result;
     this.expressions = expressions;

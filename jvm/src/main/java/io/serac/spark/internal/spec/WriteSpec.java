@@ -1,5 +1,6 @@
 package io.serac.spark.internal.spec;
 
+import java.io.Serializable;
 import java.util.List;
 
 /**
@@ -21,7 +22,7 @@ public record WriteSpec(
   public record PartitionField(int sourceId, Transform transform) {}
 
   /** A partition transform, as Iceberg's specification defines it. */
-  public sealed interface Transform {
+  public sealed interface Transform extends Serializable {
     /** The transforms that have no parameter. */
     enum Simple implements Transform {
       IDENTITY,

@@ -1,9 +1,9 @@
 package io.serac.spark.internal.write;
 
 import io.serac.spark.internal.bridge.NativeBatch;
-import io.serac.spark.internal.bridge.NativeWriter;
+import io.serac.spark.internal.bridge.PickedColumns;
 import io.serac.spark.internal.catalyst.RowSelector;
-import java.io.IOException;
+import io.serac.spark.internal.catalyst.SparkLine;
 import java.util.Iterator;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.ProjectingInternalRow;
@@ -15,7 +15,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries a whole batch from a scan to a writer.
+ * Carries a whole batch to a writer, or to a step of the shuffle before it.
  *
  * <p>Spark's write task offers a source no way to receive batches: it iterates over rows, and gives
  * each to a {@code DataWriter}. A batch therefore travels through that loop disguised as one row.
@@ -33,33 +33,32 @@ public final class BatchHandOff {
   }
 
   /** The hand-off that {@code row} carries, or null if it is an ordinary row. */
-  static @Nullable BatchHandOff from(InternalRow row) {
+  public static @Nullable BatchHandOff from(InternalRow row) {
     // In a copy-on-write command, Spark 4 gives the writer a view of some of the row's columns.
     boolean mayCarry = row instanceof Carrier || row instanceof ProjectingInternalRow;
     return mayCarry && row.get(0, DataTypes.NullType) instanceof BatchHandOff found ? found : null;
   }
 
-  /** {@code operation} is what Spark 4 expects in the first column of a copy-on-write row. */
-  public InternalRow toRow(int operation) {
-    return new Carrier(this, operation);
+  public InternalRow toRow() {
+    return new Carrier(this);
   }
 
-  /** Whether {@link #writeTo(NativeWriter)} can write the batch. A stock reader's is not native. */
-  boolean isNative() {
-    return batch instanceof NativeBatch;
-  }
-
-  /** Writes the batch without a copy, and returns its number of rows. */
-  int writeTo(NativeWriter writer) throws IOException {
-    writer.write((NativeBatch) batch, columns.selection().indexes());
+  public int numRows() {
     return batch.numRows();
+  }
+
+  /** The columns to write, or null if the batch is a stock reader's. */
+  public @Nullable PickedColumns nativeColumns() {
+    return batch instanceof NativeBatch whole
+        ? new PickedColumns(whole, columns.selection().indexes())
+        : null;
   }
 
   /**
    * The batch as binary rows, each valid until the next. A columnar row's own copy would misplace
    * the nulls in arrays in early releases of Spark 3.5.
    */
-  Iterator<InternalRow> rows() {
+  public Iterator<InternalRow> rows() {
     return columns.rowsOf(batch);
   }
 
@@ -71,17 +70,16 @@ public final class BatchHandOff {
     private static final long serialVersionUID = 1;
 
     private final transient BatchHandOff handOff;
-    private final int operation;
 
-    Carrier(BatchHandOff handOff, int operation) {
+    Carrier(BatchHandOff handOff) {
       super(0);
       this.handOff = handOff;
-      this.operation = operation;
     }
 
+    /** Spark 4 looks in the first column of a copy-on-write row for what to do with it. */
     @Override
     public int getInt(int column) {
-      return column == 0 ? operation : super.getInt(column);
+      return column == 0 ? SparkLine.WRITE_OPERATION : super.getInt(column);
     }
 
     /** An ordinary row has only null for a column of the null type. */

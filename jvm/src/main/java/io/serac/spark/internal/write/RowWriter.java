@@ -2,6 +2,7 @@ package io.serac.spark.internal.write;
 
 import io.serac.spark.internal.bridge.BatchBuilder;
 import io.serac.spark.internal.bridge.NativeWriter;
+import io.serac.spark.internal.bridge.PickedColumns;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.spec.Encoded;
@@ -60,11 +61,14 @@ public final class RowWriter<F> implements AutoCloseable {
     BatchHandOff handOff = BatchHandOff.from(row);
     if (handOff == null) {
       gather(metadata, row);
-    } else if (handOff.isNative()) {
+      return;
+    }
+    PickedColumns columns = handOff.nativeColumns();
+    if (columns != null) {
       flush();
-      int written = handOff.writeTo(writer);
-      rows += written;
-      columnarRows += written;
+      writer.write(columns);
+      rows += handOff.numRows();
+      columnarRows += handOff.numRows();
       peakMemory = writer.peakMemory();
     } else {
       for (Iterator<InternalRow> batch = handOff.rows(); batch.hasNext(); ) {

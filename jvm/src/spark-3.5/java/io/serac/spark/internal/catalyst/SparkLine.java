@@ -20,6 +20,9 @@ public final class SparkLine {
   public static final List<String> ICEBERG = List.of("1.10", "1.11", "1.12");
   public static final List<String> DELTA = List.of("3.3");
 
+  /** The rows of a copy-on-write command have no operation code on this line. */
+  public static final int WRITE_OPERATION = 0;
+
   private SparkLine() {}
 
   /** Whether a sum of integers fails if it overflows. */

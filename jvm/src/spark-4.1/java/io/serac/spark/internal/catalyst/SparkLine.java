@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
 import scala.Option;
 
 /**
@@ -19,6 +20,9 @@ public final class SparkLine {
   public static final String SCALA = "2.13";
   public static final List<String> ICEBERG = List.of("1.11", "1.12");
   public static final List<String> DELTA = List.of("4.1", "4.2", "4.3", "4.4");
+
+  /** The code with which a copy-on-write command's row is passed to the writer as it is. */
+  public static final int WRITE_OPERATION = RowDeltaUtils.WRITE_OPERATION();
 
   private SparkLine() {}
 

@@ -38,6 +38,9 @@ import org.apache.spark.sql.execution.SparkPlan;
 public record Commit(Table table, Run run, List<Snapshot> snapshots, Set<Path> filesOnDisk) {
   public static final String ROWS_WRITTEN = "seracRowsWritten";
   public static final String COLUMNAR_ROWS = "seracColumnarRows";
+  public static final String SHUFFLED_ROWS = "seracShuffledRows";
+  public static final String SORTED_ROWS = "seracSortedRows";
+  public static final String SPILLED_BYTES = "seracSortSpill";
   public static final String POSITIONS_DELETED = "seracPositionsDeleted";
 
   /** Runs a statement with Serac off. */

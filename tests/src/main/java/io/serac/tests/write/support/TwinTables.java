@@ -83,6 +83,13 @@ public final class TwinTables {
     return comparedBy("SELECT count(*), bit_xor(xxhash64(*)) FROM {t}");
   }
 
+  /** Compares which rows share a file, and their order in it, by the column {@code id}. */
+  public void assertSameLayout() {
+    assertSame(
+        "SELECT array_sort(collect_list(struct(_pos, id))).id FROM (SELECT _file f, _pos, id FROM"
+            + " {t}) GROUP BY f");
+  }
+
   public TwinTables each(Consumer<TestTable> action) {
     action.accept(stock());
     action.accept(serac());

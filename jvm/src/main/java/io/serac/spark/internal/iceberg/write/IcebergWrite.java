@@ -31,6 +31,7 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.execution.streaming.sources.MicroBatchWrite;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,7 @@ public final class IcebergWrite {
   private final WritePlan plan;
   private final StockWrite stockWrite;
   private final int scannedSplits;
+  private @Nullable LongAccumulator copiedRows;
 
   private IcebergWrite(
       SparkSession session, WritePlan plan, StockWrite stockWrite, int scannedSplits) {
@@ -135,6 +137,12 @@ public final class IcebergWrite {
     RewrittenFiles.requireFewPerTask(scan, spec, session.sparkContext().defaultParallelism());
   }
 
+  /** Returns the counter of the rows that a copy-on-write MERGE copies without Spark's join. */
+  public LongAccumulator countCopiedRows() {
+    copiedRows = session.sparkContext().longAccumulator();
+    return copiedRows;
+  }
+
   /** Wraps Iceberg's write so that Serac writes the files, and Iceberg still commits or aborts. */
   public BatchWrite wrap(BatchWrite stock) {
     if (stock instanceof DeltaBatchWrite mergeOnRead) {
@@ -149,13 +157,13 @@ public final class IcebergWrite {
                 IcebergWriterFactory.of(
                     plan, (DataWriterFactory) Objects.requireNonNull(original.call())),
             "commit",
-            IcebergWrite::commitWithAllCopies));
+            this::commitWithAllCopies));
   }
 
-  private static @Nullable Object commitWithAllCopies(
-      Object[] arguments, Forwarding.Original original) throws Throwable {
-    if (arguments.length > 1 && arguments[1] != null) {
-      arguments[1] = MergeCounts.withAllCopies(arguments[1], (WriterCommitMessage[]) arguments[0]);
+  private @Nullable Object commitWithAllCopies(Object[] arguments, Forwarding.Original original)
+      throws Throwable {
+    if (copiedRows != null && arguments.length > 1 && arguments[1] != null) {
+      arguments[1] = MergeCounts.withCopies(arguments[1], copiedRows.sum());
     }
     return original.call();
   }

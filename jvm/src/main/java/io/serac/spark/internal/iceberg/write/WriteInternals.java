@@ -55,7 +55,6 @@ final class WriteInternals {
           MERGE_ON_READ + "$PositionDeltaWriteFactory", "rewritableDeletesBroadcast");
   private final Constructor<?> plainCommit =
       IcebergReflection.constructor(PLAIN + "$TaskCommit", DataFile[].class);
-  private final Method plainFiles = IcebergReflection.method(PLAIN + "$TaskCommit", "files");
   private final Constructor<?> mergeOnReadCommit =
       IcebergReflection.constructor(MERGE_ON_READ_COMMIT, WriteResult.class);
   private final Method dataFiles = IcebergReflection.method(MERGE_ON_READ_COMMIT, "dataFiles");
@@ -202,10 +201,6 @@ final class WriteInternals {
   WriterCommitMessage message(List<DataFile> files) {
     return (WriterCommitMessage)
         IcebergReflection.create(plainCommit, (Object) files.toArray(DataFile[]::new));
-  }
-
-  List<DataFile> filesIn(WriterCommitMessage plainMessage) {
-    return List.of((DataFile[]) IcebergReflection.call(plainFiles, plainMessage));
   }
 
   WriterCommitMessage mergeOnReadMessage(WriteResult result) {

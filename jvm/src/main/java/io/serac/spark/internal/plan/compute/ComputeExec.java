@@ -6,6 +6,7 @@ import io.serac.spark.internal.catalyst.ScalaBridges;
 import io.serac.spark.internal.compute.TaskWork;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.metrics.ComputeMetrics;
+import io.serac.spark.internal.metrics.NodeMetrics;
 import io.serac.spark.internal.plan.files.ScanReport;
 import io.serac.spark.internal.plan.scan.NativeScan;
 import io.serac.spark.internal.spec.Expr;
@@ -44,7 +45,7 @@ public final class ComputeExec extends ScalaBridges.Physical {
   private final Work work;
   private final Context context;
   private final SparkPlan child;
-  private transient @Nullable ComputeMetrics metrics;
+  private transient @Nullable NodeMetrics metrics;
 
   /**
    * What does not change the node's rows, as far as its stage is concerned.
@@ -124,9 +125,9 @@ public final class ComputeExec extends ScalaBridges.Physical {
     return true;
   }
 
-  private synchronized ComputeMetrics ownMetrics() {
+  private synchronized NodeMetrics ownMetrics() {
     if (metrics == null) {
-      metrics = new ComputeMetrics(sparkContext());
+      metrics = new NodeMetrics(sparkContext(), ComputeMetrics.declared());
     }
     return metrics;
   }
@@ -203,7 +204,7 @@ public final class ComputeExec extends ScalaBridges.Physical {
 
   @Override
   public SparkPlan clone() {
-    return withChild(child.clone());
+    return Plans.tagged(withChild(child.clone()), this);
   }
 
   @Override

@@ -11,7 +11,7 @@ import io.serac.spark.internal.expression.ExprTranslator;
 import io.serac.spark.internal.expression.Hints;
 import io.serac.spark.internal.expression.SparkTypes;
 import io.serac.spark.internal.expression.Subqueries;
-import io.serac.spark.internal.metrics.ComputeMetrics;
+import io.serac.spark.internal.metrics.NodeMetrics;
 import io.serac.spark.internal.spec.AggregateSpec;
 import io.serac.spark.internal.spec.Encoded;
 import io.serac.spark.internal.spec.Expr;
@@ -36,7 +36,7 @@ final class WorkTranslator {
     this.columns = columns;
   }
 
-  TaskWork forTasks(List<Expr> joinKeys, Settings settings, ComputeMetrics metrics) {
+  TaskWork forTasks(List<Expr> joinKeys, Settings settings, NodeMetrics metrics) {
     List<Expression> conditions = resolved(work.conditions());
     List<Expression> values = resolved(work.values());
     List<Expr> hints = new ArrayList<>(Hints.of(resolved(work.hints()), columns));

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan.operator;
 
+import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.ScalaBridges;
 import java.util.List;
@@ -71,12 +72,13 @@ public abstract class PhysicalOperator extends ScalaBridges.Physical {
    */
   @Override
   public SparkPlan makeCopy(Object[] members) {
-    return withChild((SparkPlan) members[0]);
+    return Plans.tagged(withChild((SparkPlan) members[0]), this);
   }
 
+  /** Spark runs a clone of each plan, and runs it without AQE if any node has lost its tags. */
   @Override
   public SparkPlan clone() {
-    return withChild(child.clone());
+    return Plans.tagged(withChild(child.clone()), this);
   }
 
   @Override

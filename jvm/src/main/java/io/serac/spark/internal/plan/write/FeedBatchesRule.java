@@ -36,7 +36,7 @@ public final class FeedBatchesRule extends Rule<SparkPlan> {
     List<Attribute> output = Scala.toJava(node.output());
     ColumnSelection selection =
         new ColumnSelection(written, node.request.written().stream().map(output::get).toList());
-    HandOffBatches operator = new HandOffBatches(selection, node.request.operation(), output);
+    HandOffBatches operator = new HandOffBatches(selection, output);
     return Optional.of(Plans.tagged(operator.over(input), node));
   }
 }

@@ -16,11 +16,9 @@ import org.apache.spark.sql.execution.SparkPlan;
  * An operator that passes its child's batches to the writer whole, each in a {@link BatchHandOff}.
  *
  * @param written the columns of a data file
- * @param operation see {@link FeedBatches}
  * @param columns those of the rows that Spark's write node expects
  */
-record HandOffBatches(ColumnSelection written, int operation, List<Attribute> columns)
-    implements Operator {
+record HandOffBatches(ColumnSelection written, List<Attribute> columns) implements Operator {
 
   @Override
   public String name() {
@@ -59,11 +57,10 @@ record HandOffBatches(ColumnSelection written, int operation, List<Attribute> co
     @Override
     public RDD<InternalRow> doExecute() {
       RowSelector columns = new RowSelector(operator.written);
-      int operation = operator.operation;
       return child()
           .executeColumnar()
           .toJavaRDD()
-          .map(batch -> new BatchHandOff(batch, columns).toRow(operation))
+          .map(batch -> new BatchHandOff(batch, columns).toRow())
           .rdd();
     }
   }

@@ -12,9 +12,13 @@ import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.merge.MergePrefilter;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -80,7 +84,7 @@ public final class WriteStrategy extends SparkStrategy {
         work,
         () ->
             IcebergWrite.of(stock, settings, session, targetNames(plan))
-                .map(write -> accelerate(plan, stock, write, settings))
+                .map(write -> accelerate(plan, stock, write))
                 .orElseGet(
                     () ->
                         leaveToStock(
@@ -102,8 +106,7 @@ public final class WriteStrategy extends SparkStrategy {
     return withWrite(plan, stock, labelled(stock, label + " ", Map.of()));
   }
 
-  private LogicalPlan accelerate(
-      LogicalPlan plan, Object stock, IcebergWrite write, Settings settings) {
+  private LogicalPlan accelerate(LogicalPlan plan, Object stock, IcebergWrite write) {
     if (!(stock instanceof Write batchSource)) {
       return withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), NATIVE, Map.of()));
     }
@@ -114,29 +117,32 @@ public final class WriteStrategy extends SparkStrategy {
         Map.of(
             "toBatch", (arguments, original) -> write.wrap(batchSource.toBatch()),
             "supportedCustomMetrics", (arguments, original) -> metrics);
-    try {
-      LogicalPlan rewritten = plan.mapChildren(query -> rewriteQuery(query, plan, write, settings));
-      return withWrite(rewritten, stock, labelled(stock, NATIVE, replacements));
-    } catch (UnsupportedException refusal) {
-      String label = NATIVE + "[LeftToSpark: " + refusal.reason() + "] ";
-      return withWrite(plan, stock, labelled(stock, label, replacements));
-    }
+    Set<String> leftToSpark = new LinkedHashSet<>();
+    LogicalPlan rewritten =
+        plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark::add));
+    String reasons =
+        leftToSpark.stream()
+            .map(reason -> "[LeftToSpark: " + reason + "] ")
+            .collect(Collectors.joining());
+    return withWrite(rewritten, stock, labelled(stock, NATIVE + reasons, replacements));
   }
 
-  /**
-   * Changes the query of {@code command} so that fewer rows are built and shuffled. Throws {@link
-   * UnsupportedException} if Spark's own query is to feed the native writer.
-   */
+  /** Changes the query of {@code command} so that fewer rows are built and shuffled. */
   private LogicalPlan rewriteQuery(
-      LogicalPlan query, LogicalPlan command, IcebergWrite write, Settings settings) {
+      LogicalPlan query, LogicalPlan command, IcebergWrite write, Consumer<String> leftToSpark) {
     if (write.expectsBitmaps()) {
-      return CollectPositions.replacing(query, write.vectorTaskCount(), settings.memoryMax());
+      return CollectPositions.replacing(query, write.vectorTaskCount(), Setting.MEMORY.in(session));
     } else if (command instanceof ReplaceData) {
-      return new FileRewrite(write, session).of(query);
+      return new DataQuery(write, session, leftToSpark).ofCopyOnWrite(query);
+    } else if (!(command instanceof RowLevelWrite)) {
+      return new DataQuery(write, session, leftToSpark).ofLoad(query);
     }
-    return command instanceof RowLevelWrite
-        ? withPrefilter(query)
-        : FeedBatches.ifPossible(query, write, session);
+    try {
+      return withPrefilter(query);
+    } catch (UnsupportedException refusal) {
+      leftToSpark.accept(refusal.reason());
+      return query;
+    }
   }
 
   /** Of the other merge-on-read commands, only a MERGE's query changes. */

@@ -1,0 +1,149 @@
+package io.serac.spark.internal.plan.write;
+
+import io.serac.spark.internal.catalyst.Plans;
+import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Setting;
+import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.error.UnsupportedException;
+import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
+import io.serac.spark.internal.iceberg.write.IcebergWrite;
+import io.serac.spark.internal.plan.merge.SplitMerge;
+import io.serac.spark.internal.plan.operator.LogicalOperator;
+import io.serac.spark.internal.plan.shuffle.Arrangement;
+import io.serac.spark.internal.plan.shuffle.BatchShuffle;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+
+/**
+ * Rewrites the query of a write that makes only data files, so that its rows stay in batches. That
+ * is an append, an overwrite, a compaction or a copy-on-write command.
+ */
+final class DataQuery {
+  private static final String OPERATION_COLUMN = "__row_operation";
+
+  private final IcebergWrite write;
+  private final SparkSession session;
+  private final Consumer<String> leftToSpark;
+
+  /** {@code leftToSpark} is told the reason for each part of the query that stays as it is. */
+  DataQuery(IcebergWrite write, SparkSession session, Consumer<String> leftToSpark) {
+    this.write = write;
+    this.session = session;
+    this.leftToSpark = leftToSpark;
+  }
+
+  /** The query of any such write but a copy-on-write command. */
+  LogicalPlan ofLoad(LogicalPlan query) {
+    return inBatches(query, this::feedAll);
+  }
+
+  LogicalPlan ofCopyOnWrite(LogicalPlan query) {
+    if (!Setting.FILE_REWRITE.in(session)) {
+      leftToSpark.accept(Setting.FILE_REWRITE.key() + " is false");
+      return ofLoad(query);
+    }
+    Optional<Arrangement> arrangement = Arrangement.of(query);
+    LogicalPlan rows = arrangement.map(Arrangement::rows).orElse(query);
+    if (ScanChain.endOf(rows) instanceof MergeRows merge) {
+      return attempt(() -> split(merge))
+          .map(split -> ofMerge(query, merge, split))
+          .orElseGet(() -> ofLoad(query));
+    }
+    return ofLoad(
+        arrangement
+            .flatMap(stock -> attempt(() -> FileRewrite.withoutShuffle(stock, rows, write)))
+            .orElse(query));
+  }
+
+  private SplitMerge split(MergeRows merge) {
+    SplitMerge split = SplitMerge.of(merge, session);
+    // Only Serac's wrapper makes both queries read the same files.
+    Settings.requireSwitch(session, Setting.READ);
+    RewrittenFiles.requireChoosingOnce(ScanChain.icebergScanOf(split.copied()));
+    return split;
+  }
+
+  /** The copied rows go from file to file if they can, and otherwise into the same shuffle. */
+  private LogicalPlan ofMerge(LogicalPlan query, MergeRows merge, SplitMerge split) {
+    UnaryOperator<LogicalPlan> merged = plan -> Plans.replace(plan, merge, split.merged());
+    UnaryOperator<LogicalPlan> copied = plan -> Plans.replace(plan, merge, split.copied());
+    Optional<Arrangement> arrangement = Arrangement.of(query);
+    Optional<LogicalPlan> direct =
+        attempt(
+            () -> {
+              if (arrangement.isPresent()) {
+                Arrangement stock = arrangement.get();
+                return FileRewrite.withoutShuffle(stock, copied.apply(stock.rows()), write);
+              }
+              write.requireFewFilesFrom(ScanChain.icebergScanOf(split.copied()));
+              return copied.apply(query);
+            });
+    return direct.isPresent()
+        ? union(ofLoad(merged.apply(query)), ofLoad(direct.get()))
+        : inBatches(query, rows -> union(merged.apply(rows), feedAll(copied.apply(rows))));
+  }
+
+  private LogicalPlan union(LogicalPlan merged, LogicalPlan copied) {
+    LogicalPlan counted = new LogicalOperator(new CountRows(write.countCopiedRows()), copied);
+    return new Union(Scala.list(List.of(merged, counted)), false, false);
+  }
+
+  /** {@code feed} rewrites the query below a shuffle or a sort that has become native. */
+  private LogicalPlan inBatches(LogicalPlan query, UnaryOperator<LogicalPlan> feed) {
+    Optional<Arrangement> arrangement = Arrangement.of(query);
+    Optional<List<Integer>> written = writtenColumns(query);
+    if (arrangement.isEmpty()) {
+      return written.map(columns -> FeedBatches.ifPossible(query, columns, session)).orElse(query);
+    } else if (written.isEmpty()) {
+      leftToSpark.accept("the query's columns are not of the table's own types");
+      return query;
+    }
+    return attempt(() -> new BatchShuffle(arrangement.get(), session).plan(written.get(), feed))
+        .orElse(query);
+  }
+
+  private LogicalPlan feedAll(LogicalPlan query) {
+    return FeedBatches.ifPossible(query, allColumns(query), session);
+  }
+
+  /** For each column of a data file, its index in the query, unless the writer needs rows. */
+  private Optional<List<Integer>> writtenColumns(LogicalPlan query) {
+    List<Attribute> columns = Scala.toJava(query.output());
+    List<String> names = columns.stream().map(Attribute::name).toList();
+    List<String> stored = write.columnNames();
+    // On Spark 4, a copy-on-write row also has an operation code and metadata columns.
+    List<Integer> written =
+        names.size() > stored.size() && names.get(0).equals(OPERATION_COLUMN)
+            ? stored.stream().map(name -> onlyIndexOf(name, names)).toList()
+            : allColumns(query);
+    return Optional.of(written)
+        .filter(indexes -> !indexes.contains(-1))
+        .filter(indexes -> write.acceptsBatchesOf(indexes.stream().map(columns::get).toList()));
+  }
+
+  private static List<Integer> allColumns(LogicalPlan query) {
+    return IntStream.range(0, query.output().size()).boxed().toList();
+  }
+
+  private static int onlyIndexOf(String name, List<String> names) {
+    return names.indexOf(name) == names.lastIndexOf(name) ? names.indexOf(name) : -1;
+  }
+
+  private <T> Optional<T> attempt(Supplier<T> step) {
+    try {
+      return Optional.of(step.get());
+    } catch (UnsupportedException refusal) {
+      leftToSpark.accept(refusal.reason());
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package io.serac.spark.internal.shuffle;
+
+import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.catalyst.SparkJobs;
+import io.serac.spark.internal.error.UnsupportedException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Finds out whether executors can load the native library. Most native work falls back in the task,
+ * but a task without the library can neither make nor read pieces, so the planner has to know.
+ */
+public final class ExecutorCheck {
+  /** For each application, why the library did not load, or nothing if it did. */
+  private static final Map<SparkContext, List<String>> FAILURES =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private ExecutorCheck() {}
+
+  /** Throws {@link UnsupportedException} if they cannot. The first call runs one task. */
+  @SuppressWarnings("serial") // the lambda calls a private method, which holds no secret
+  public static void requireLibrary(SparkSession session) {
+    SparkContext application = session.sparkContext();
+    List<String> failures = application.isLocal() ? List.of() : FAILURES.get(application);
+    if (failures == null) {
+      failures = SparkJobs.run(session, List.of(0), input -> loadFailures());
+      FAILURES.put(application, failures);
+    }
+    if (!failures.isEmpty()) {
+      throw new UnsupportedException("on an executor, " + failures.get(0));
+    }
+  }
+
+  private static List<String> loadFailures() {
+    try {
+      NativeLibrary.require();
+      return List.of();
+    } catch (UnsupportedException e) {
+      return List.of(e.reason());
+    }
+  }
+}
