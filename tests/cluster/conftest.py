@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -90,3 +91,29 @@ class Installation:
 @pytest.fixture
 def spark(pytestconfig, tmp_path):
     return Installation(pytestconfig, tmp_path)
+
+
+@pytest.fixture
+def two_hosts(spark):
+    """The URL of a cluster whose workers have two names, since Spark speculates only across hosts."""
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    url = f"spark://127.0.0.1:{port}"
+
+    def start(kind, host, *arguments):
+        program = [SPARK_HOME / "bin/spark-class", f"org.apache.spark.deploy.{kind}"]
+        return subprocess.Popen(
+            [*program, "--host", host, "--webui-port", "0", *arguments],
+            env=spark.environment | {"SPARK_LOCAL_IP": "127.0.0.1"},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+    daemons = [start("master.Master", "127.0.0.1", "--port", str(port))]
+    for host in ("127.0.0.1", "localhost"):
+        folder = spark.folder / host
+        daemons.append(start("worker.Worker", host, "--cores", "1", "--work-dir", folder, url))
+    yield url
+    for daemon in reversed(daemons):
+        daemon.terminate()
+        daemon.wait()

@@ -42,8 +42,30 @@ def test_class_path_on_the_newest_java(spark):
     spark.submit("every_path.py")
 
 
-def test_an_executor_killed_in_a_merge(spark):
+def test_executors_that_are_killed(spark):
     spark.submit("killed_executor.py")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
+def test_a_refused_commit_and_a_full_spill_disk(spark):
+    spark.submit("failed_writes.py")
+
+
+def test_a_speculative_task(spark, two_hosts):
+    spark.settings |= {
+        "spark.master": two_hosts,
+        "spark.speculation": "true",
+        "spark.speculation.quantile": "0.5",
+        "spark.scheduler.minRegisteredResourcesRatio": "1",
+        "spark.cores.max": "2",
+    }
+    spark.submit("speculation.py")
+
+
+def test_executors_without_the_library(spark):
+    spark.settings["spark.serac.strict"] = "false"
+    spark.settings["spark.executor.extraJavaOptions"] += " -Dserac.library.path=missing"
+    spark.submit("without_library.py")
 
 
 def test_spark_sql_with_the_formats_on_the_class_path(spark):

@@ -259,6 +259,7 @@ fn serac_write(batches: &[Arc<Batch>], codec: &Value) -> u64 {
         "fields": fields(), "partitioning": [], "fanout": false, "target_bytes": u64::MAX,
         "parquet": {
             "codec": codec, "row_group_bytes": 128 << 20, "min_check_rows": 100, "max_check_rows": 10_000,
+            "page_version": "v1",
             "page_bytes": 1 << 20, "page_rows": 20_000, "dictionary_bytes": 2 << 20, "columns": {},
             "defaults": {"dictionary": true, "statistics": true}, "footer": {},
         },

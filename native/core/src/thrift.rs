@@ -7,6 +7,7 @@ const MAX_DEPTH: usize = 64;
 
 /// The type codes that are matched or written by name. The other types are only ever skipped.
 pub const STOP: u8 = 0;
+pub const TRUE: u8 = 1;
 pub const FALSE: u8 = 2;
 pub const I32: u8 = 5;
 pub const I64: u8 = 6;

@@ -17,8 +17,10 @@ use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
 use peak_alloc::PeakAlloc;
 use serac_core::aggregate::{Aggregation, Outcome};
-use serac_core::column::{Column, Flat, Values};
-use serac_core::spec::Partition;
+use serac_core::batch::Batch;
+use serac_core::column::{Column, ColumnSet, Flat, Values};
+use serac_core::shuffle::Sorter;
+use serac_core::spec::{KeyedSpec, Partition};
 use serac_core::write::DataFiles;
 use serac_core::{Fault, Result};
 use serde_json::{Value, json};
@@ -374,4 +376,36 @@ fn an_aggregate_of_many_long_keys() {
         }
     });
     assert_eq!(counted.unwrap(), rows.len() as i64);
+}
+
+#[test]
+fn a_sort_of_many_times_its_budget_stays_within_it() {
+    let (executor, _turn) = executor();
+    // The long values all come first in the order, and so meet in the same batches.
+    for (case, usual, long) in [("narrow rows", 0, 0), ("a few long rows", 60, 200_000)] {
+        let key = json!({
+            "column": 0, "transform": "identity", "descending": false, "nulls_first": true,
+        });
+        let fields = [field(1, "long"), field(2, "binary")];
+        let spec = || {
+            let spec = json!({"fields": fields, "kept": 2, "keys": [key]});
+            serde_json::from_value::<KeyedSpec>(spec).unwrap()
+        };
+        let rows = within_budget(case, || {
+            let mut sorter = Sorter::new(Arc::clone(&executor.budget), spec()).unwrap();
+            for _ in 0..200 {
+                let texts = (0..3000).map(|row| vec![7; if row == 0 { long } else { usual }]);
+                let columns = [
+                    Flat::Int64((0..3000).collect()),
+                    Flat::Bytes(texts.collect()),
+                ];
+                let (rows, columns) = (3000, columns.map(Column::from).into());
+                let batch = Batch::new(spec().fields, ColumnSet { rows, columns }).unwrap();
+                sorter.add(&batch, &[0, 1]).unwrap();
+            }
+            let batches = std::iter::from_fn(|| sorter.next_batch().unwrap());
+            batches.map(|batch| batch.rows).sum::<usize>()
+        });
+        assert_eq!(rows, 600_000);
+    }
 }

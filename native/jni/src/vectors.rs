@@ -1,17 +1,17 @@
 //! The JNI functions of `NativeDeletionVectors`, which collect deleted positions and write them as
-//! deletion vectors.
+//! deletion vectors or position delete files.
 
 use std::sync::Arc;
 
 use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
-use jni::sys::{jint, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use serac_core::write::Vectors;
 use serac_core::{Context, spec};
 
-use crate::arrays::{copy, decode};
+use crate::arrays::{copy, decode, indexes};
 use crate::guard::{from_jni, guard};
-use crate::shared::{self, SCAN_CACHE, VECTORS};
+use crate::shared::{self, SCAN_CACHE, VECTORS, WRITERS};
 use crate::storage::JavaFileSource;
 use crate::{sink, task};
 
@@ -43,6 +43,22 @@ extern "system" fn add_marked(env: EnvUnowned, _: JClass, handle: jlong, file: j
     guard(env, |_| {
         let batch = shared::batch(batch)?;
         VECTORS.with(handle, |vectors| vectors.add_marked(file, &batch))
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeDeletionVectors_addColumn")]
+extern "system" fn add_column(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    file: jint,
+    batch: jlong,
+    path: jint,
+    positions: jint,
+) -> jboolean {
+    guard(env, |_| {
+        let (batch, columns) = (shared::batch(batch)?, [path as usize, positions as usize]);
+        VECTORS.with(handle, |vectors| vectors.add_column(file, &batch, columns))
     })
 }
 
@@ -96,6 +112,30 @@ extern "system" fn write_puffin<'a>(
         })?;
         env.byte_array_from_slice(&spec::encode(&result)?)
             .map_err(from_jni)
+    })
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeDeletionVectors_writeRows")]
+extern "system" fn write_rows(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    spec: JByteArray,
+    numbers: JIntArray,
+    storage: JObject,
+    writer: jlong,
+) {
+    guard(env, |env| {
+        let (spec, numbers) = (decode(env, &spec)?, indexes(env, &numbers)?);
+        let context = Context::new(
+            Arc::new(JavaFileSource::new(env, &storage)?),
+            task::budget()?,
+        );
+        VECTORS.with(handle, |vectors| {
+            WRITERS.with(writer, |writer| {
+                vectors.write_rows(&context, &SCAN_CACHE, &spec, &numbers, writer)
+            })
+        })
     })
 }
 

@@ -37,6 +37,19 @@ lake.change(
 lake.assert_same()
 assert spark.sql(f"CALL serac.system.check('{lake.serac}')").first().checksums_match
 
+shuffled = Twins(spark, "lake.shuffled")
+shuffled.change(
+    "CREATE TABLE {t} USING iceberg PARTITIONED BY (bucket(3, id))"
+    f" TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS {numbers(20_000)}"
+)
+shuffled.change("ALTER TABLE {t} WRITE ORDERED BY data")
+plan = shuffled.explain(MERGE % 9000)
+assert "SeracSplitBatches" in plan and "SeracSort" in plan
+shuffled.change(MERGE % 9000)
+shuffled.change("DELETE FROM {t} WHERE id % 7 = 0")
+shuffled.assert_same()
+assert shuffled.native_commits() == 3
+
 vectors = "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
 spark.sql(f"CREATE TABLE delta_rows USING delta {vectors} AS {numbers(100)}")
 spark.sql("DELETE FROM delta_rows WHERE id >= 10")

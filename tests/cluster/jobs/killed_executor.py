@@ -1,41 +1,47 @@
-"""Kills one of this job's own executors while it writes a file of a MERGE."""
-
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+"""Kills one of this job's own executors during a write, and with it the blocks that it holds."""
 
 import psutil
+from executors import executors, interrupt, one_that_writes
 from pyspark.sql import SparkSession
-from twins import MERGE, MERGE_ON_READ, Twins, numbers
+from twins import MERGE, MERGE_ON_READ, SMALL_ROW_GROUPS, Twins, numbers
 
-spark = SparkSession.builder.getOrCreate()
+spark = SparkSession.builder.config("spark.serac.runtimeFilter.minRows", 1).getOrCreate()
 lake = Twins(spark, "lake.db")
 lake.change(f"CREATE TABLE {{t}} USING iceberg {MERGE_ON_READ} AS {numbers(300_000)}")
 lake.change("DELETE FROM {t} WHERE id % 7 = 0")
-# Small row groups keep a file open for most of the task.
-lake.change("ALTER TABLE {t} SET TBLPROPERTIES ('write.parquet.row-group-size-bytes' = '10000')")
-
-driver = psutil.Process(spark._jvm.java.lang.ProcessHandle.current().pid())
-executors = [child for child in driver.children() if "--executor-id" in child.cmdline()]
+lake.change(SMALL_ROW_GROUPS)
 
 
-def is_writing(executor):
-    with suppress(psutil.Error):
-        files = executor.open_files()
-        return any(file.path.endswith("-serac.parquet") and file.mode != "r" for file in files)
+def survive(statement, find_victim):
+    lake.on_stock(statement)
+    processes = executors(spark)
+    interrupt(
+        spark, statement.format(t=lake.serac), lambda: find_victim(processes), psutil.Process.kill
+    )
+    lake.assert_same()
 
 
-lake.on_stock(MERGE % 300_000)
-with ThreadPoolExecutor() as pool:
-    merge = pool.submit(spark.sql, (MERGE % 300_000).format(t=lake.serac))
-    while not (victim := next(filter(is_writing, executors), None)):
-        assert not merge.done(), "the MERGE ended before an executor was seen writing"
-        time.sleep(0.005)
-    victim.kill()
-    merge.result()
+def one_that_stores_the_source(processes):
+    status = spark._jsc.sc().env().blockManager().master().getStorageStatus()
+    holders = [part.blockManagerId().executorId() for part in status if part.rddBlocks().size()]
+    for process in processes:
+        arguments = process.cmdline()
+        if arguments[arguments.index("--executor-id") + 1] in holders:
+            return process
+    return None
 
-lake.assert_same()
-assert lake.native_commits() == 3
+
+survive(MERGE % 200_000, one_that_stores_the_source)
+survive(MERGE % 300_000, one_that_writes)
+assert lake.native_commits() == 4
 vectors = spark.sql(f"SELECT referenced_data_file FROM {lake.serac}.delete_files").collect()
 assert len(set(vectors)) == len(vectors) > 0
+
+# The executor also holds pieces of the shuffle, which are then made again.
+lake.change("ALTER TABLE {t} WRITE ORDERED BY data")
+lake.change("ALTER TABLE {t} SET TBLPROPERTIES ('write.merge.mode' = 'copy-on-write')")
+survive(f"INSERT INTO {{t}} {numbers(300_000)}", one_that_writes)
+assert "SeracSort" in lake.explain(MERGE % 300_000)
+survive(MERGE % 300_000, one_that_writes)
+assert lake.native_commits() == 6
 print("passed")

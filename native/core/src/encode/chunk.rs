@@ -10,18 +10,19 @@ use serac_kernels::{Mask, Strings};
 
 use super::dictionary::Dictionary;
 use super::finished::{ClosedChunk, FinishedPages};
-use super::page::{DICTIONARY, PageKind, frame};
-use super::{Spill, Stored, Summary, hybrid};
+use super::page::{DataPage, frame_data, frame_dictionary};
+use super::{Spill, Stored, Summary, delta, hybrid};
 use crate::Result;
 use crate::column::{Flat, Values};
 use crate::schema::Primitive;
-use crate::spec::Codec;
+use crate::spec::{Codec, PageVersion};
 
 /// How one column is written.
 #[derive(Clone, Copy, Debug)]
 pub struct ChunkOptions {
     pub stored: Stored,
     pub codec: Codec,
+    pub page_version: PageVersion,
     pub page_bytes: usize,
     pub page_rows: usize,
     /// The size limit of the dictionary. Zero disables dictionary encoding.
@@ -221,12 +222,12 @@ impl ChunkEncoder {
         self.add_to_bloom_filter(&entries);
         let mut body = Vec::new();
         self.options.stored.write_plain(&entries, &mut body);
-        let page = frame(
-            PageKind::Dictionary,
-            entries.len(),
-            body,
-            self.options.codec,
-        )?;
+        let ChunkOptions {
+            page_version,
+            codec,
+            ..
+        } = self.options;
+        let page = frame_dictionary(entries.len(), body, page_version, codec)?;
         self.finished.set_dictionary(page);
         Ok(())
     }
@@ -314,49 +315,54 @@ impl ChunkEncoder {
         if self.page.rows == 0 {
             return Ok(());
         }
-        let ChunkOptions { stored, codec, .. } = self.options;
+        let ChunkOptions {
+            stored,
+            codec,
+            page_version,
+            ..
+        } = self.options;
         let mut page = std::mem::replace(&mut self.page, OpenPage::new(stored.kind));
-        let mut body = Vec::new();
-        write_levels(
-            &page.entries.repetition,
-            self.column.max_rep_level(),
-            &mut body,
-        );
-        write_levels(
-            &page.entries.definition,
-            self.column.max_def_level(),
-            &mut body,
-        );
-        let (entries, levels_end) = (page.entries.definition.len(), body.len());
+        let entries = page.entries.definition.len();
         let nulls = entries - page.keys.len() - page.values.len();
 
-        let mut encoding = Encoding::PLAIN;
+        let mut body = Vec::new();
         if let Some(dictionary) = &self.dictionary {
             let width = hybrid::width_of(dictionary.entries.len().saturating_sub(1) as u32);
             body.push(width as u8);
             hybrid::encode(&page.keys, width, &mut body);
-            let encoded = body.len() - levels_end + stored.plain_size(&dictionary.entries);
+            let encoded = body.len() + stored.plain_size(&dictionary.entries);
             // Only the first page can drop the dictionary, and does so if plain encoding would be
             // no larger.
             if self.finished.size() > 0
                 || !may_drop_dictionary
                 || encoded < plain_size_of_keys(&page.keys, &dictionary.entries, stored)
             {
-                encoding = DICTIONARY;
                 page.values = used_entries(&page.keys, &dictionary.entries);
             } else {
-                body.truncate(levels_end);
+                body.clear();
                 page.values = dictionary.entries.gather(&page.keys);
                 self.dictionary = None;
             }
         }
-        if encoding == Encoding::PLAIN {
-            stored.write_plain(&page.values, &mut body);
+        let mut encoding = page_version.dictionary_encodings()[1];
+        if self.dictionary.is_none() {
+            encoding = write_values(&page.values, &self.options, &mut body);
             self.start_bloom_filter();
             self.add_to_bloom_filter(&page.values);
         }
+        let parts = DataPage {
+            entries,
+            nulls,
+            rows: page.rows,
+            levels: [
+                encode_levels(&page.entries.repetition, self.column.max_rep_level()),
+                encode_levels(&page.entries.definition, self.column.max_def_level()),
+            ],
+            encoding,
+            values: body,
+        };
+        let framed = frame_data(parts, page_version, codec)?;
         let summary = Summary::of(entries, nulls, &page.values, stored.kind);
-        let framed = frame(PageKind::Data(encoding), entries, body, codec)?;
         self.finished
             .push(framed, encoding, page.rows, summary, &self.options);
         Ok(())
@@ -384,13 +390,37 @@ fn no_values(kind: Primitive) -> Flat {
     }
 }
 
-fn write_levels(levels: &[u8], max: i16, body: &mut Vec<u8>) {
+fn encode_levels(levels: &[u8], max: i16) -> Vec<u8> {
+    let mut runs = Vec::new();
     if max > 0 {
-        let mut runs = Vec::new();
         hybrid::encode(levels, hybrid::width_of(max as u32), &mut runs);
-        body.extend((runs.len() as u32).to_le_bytes());
-        body.extend(runs);
     }
+    runs
+}
+
+/// Encodes values that have no dictionary, and returns the encoding.
+fn write_values(values: &Flat, options: &ChunkOptions, out: &mut Vec<u8>) -> Encoding {
+    use {
+        PageVersion::V2,
+        Physical::{BYTE_ARRAY, INT32, INT64},
+    };
+    match (options.page_version, options.stored.physical, values) {
+        (V2, INT32, Flat::Int32(values)) => {
+            let widened: Vec<_> = values.iter().map(|&value| value.into()).collect();
+            delta::write_integers(&widened, i32::BITS, out);
+        }
+        (V2, INT32, Flat::Int64(values)) => delta::write_integers(values, i32::BITS, out),
+        (V2, INT64, Flat::Int64(values)) => delta::write_integers(values, i64::BITS, out),
+        (V2, BYTE_ARRAY, Flat::Bytes(strings)) => {
+            delta::write_strings(strings, out);
+            return Encoding::DELTA_BYTE_ARRAY;
+        }
+        _ => {
+            options.stored.write_plain(values, out);
+            return Encoding::PLAIN;
+        }
+    }
+    Encoding::DELTA_BINARY_PACKED
 }
 
 fn plain_size_of_keys(keys: &[u32], entries: &Flat, stored: Stored) -> usize {

@@ -23,6 +23,7 @@ impl Codec {
         match self {
             Self::Uncompressed => CompressionCodec::UNCOMPRESSED,
             Self::Snappy => CompressionCodec::SNAPPY,
+            Self::Lz4 => CompressionCodec::LZ4,
             Self::Lz4Raw => CompressionCodec::LZ4_RAW,
             Self::Gzip(_) => CompressionCodec::GZIP,
             Self::Zstd(_) => CompressionCodec::ZSTD,
@@ -33,6 +34,7 @@ impl Codec {
         match self {
             Self::Uncompressed => Ok(page),
             Self::Snappy => Ok(snap::raw::Encoder::new().compress_vec(&page)?),
+            Self::Lz4 => Ok(hadoop_lz4(&page)),
             Self::Lz4Raw => Ok(lz4_flex::block::compress(&page)),
             Self::Gzip(level) => {
                 let mut gzip =
@@ -50,4 +52,18 @@ impl Codec {
             }
         }
     }
+}
+
+/// Compresses `page` as blocks that each follow their two sizes.
+fn hadoop_lz4(page: &[u8]) -> Vec<u8> {
+    // Hadoop's reader has a buffer of 256 KB for a block, whether compressed or not.
+    const BLOCK_BYTES: usize = 128 << 10;
+    let mut framed = Vec::new();
+    for block in page.chunks(BLOCK_BYTES) {
+        let compressed = lz4_flex::block::compress(block);
+        framed.extend((block.len() as u32).to_be_bytes());
+        framed.extend((compressed.len() as u32).to_be_bytes());
+        framed.extend(compressed);
+    }
+    framed
 }

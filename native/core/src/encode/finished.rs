@@ -8,7 +8,7 @@ use parquet::file::metadata::{
 };
 use parquet::schema::types::ColumnDescPtr;
 
-use super::page::{DICTIONARY, FramedPage};
+use super::page::FramedPage;
 use super::spill::{ChunkBytes, Piece, Spill};
 use super::{ChunkOptions, Summary};
 use crate::Result;
@@ -22,7 +22,8 @@ pub struct FinishedPages {
     pieces: Vec<Piece>,
     /// The size and the rows of each page.
     pages: Vec<(usize, usize)>,
-    plain_pages: usize,
+    /// The encoding of each run of data pages, with their number.
+    encodings: Vec<(Encoding, usize)>,
     /// The size of the dictionary page, or zero if there is none.
     dictionary_size: usize,
     size: usize,
@@ -40,7 +41,7 @@ impl FinishedPages {
         Self {
             pieces: Vec::new(),
             pages: Vec::new(),
-            plain_pages: 0,
+            encodings: Vec::new(),
             dictionary_size: 0,
             size: 0,
             uncompressed_size: 0,
@@ -88,7 +89,10 @@ impl FinishedPages {
         options: &ChunkOptions,
     ) {
         self.pages.push((page.bytes.len(), rows));
-        self.plain_pages += usize::from(encoding == Encoding::PLAIN);
+        match self.encodings.last_mut() {
+            Some((last, count)) if *last == encoding => *count += 1,
+            _ => self.encodings.push((encoding, 1)),
+        }
         self.insert(self.pieces.len(), page);
 
         let nulls = summary.nulls.cast_signed();
@@ -140,20 +144,18 @@ impl FinishedPages {
         self.summary
             .check_limits(&column.path().string(), options.stored.kind)?;
         let first_page = self.dictionary_size;
-        let counts = [
-            (
-                PageType::DICTIONARY_PAGE,
-                DICTIONARY,
-                usize::from(first_page > 0),
-            ),
-            (
-                PageType::DATA_PAGE,
-                DICTIONARY,
-                self.pages.len() - self.plain_pages,
-            ),
-            (PageType::DATA_PAGE, Encoding::PLAIN, self.plain_pages),
-        ];
-        let counts = counts.into_iter().filter(|&(.., count)| count > 0);
+        let version = options.page_version;
+        let dictionary = (
+            PageType::DICTIONARY_PAGE,
+            version.dictionary_encodings()[0],
+            1,
+        );
+        let data = self.encodings.iter();
+        let data = data.map(|&(encoding, count)| (version.data_page_type(), encoding, count));
+        let counts = (first_page > 0)
+            .then_some(dictionary)
+            .into_iter()
+            .chain(data);
         let encodings: Vec<_> = counts
             .clone()
             .map(|(_, encoding, _)| encoding)

@@ -6,6 +6,7 @@
 
 mod chunk;
 mod codec;
+mod delta;
 mod dictionary;
 mod finished;
 mod hybrid;

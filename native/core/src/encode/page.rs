@@ -1,20 +1,42 @@
 //! Compresses a page, and puts its header and checksum before it.
+//!
+//! The header is a `PageHeader` in Thrift's compact protocol. It is written here because the
+//! `parquet` crate's has no checksum.
 
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, PageType};
 
 use crate::Result;
 use crate::error::invalid;
-use crate::spec::Codec;
-use crate::thrift::{STOP, STRUCT, put_next_i32_field};
+use crate::spec::{Codec, PageVersion};
+use crate::thrift::{FALSE, STOP, STRUCT, TRUE, put_next_i32_field};
 
-/// The encoding that parquet-java declares for both dictionary pages and dictionary-encoded data
-/// pages, when it writes version 1 pages.
-pub const DICTIONARY: Encoding = Encoding::PLAIN_DICTIONARY;
+impl PageVersion {
+    /// The encodings that parquet-java declares for a dictionary page, and for the data pages that
+    /// refer to it.
+    pub(super) fn dictionary_encodings(self) -> [Encoding; 2] {
+        match self {
+            Self::V1 => [Encoding::PLAIN_DICTIONARY; 2],
+            Self::V2 => [Encoding::PLAIN, Encoding::RLE_DICTIONARY],
+        }
+    }
 
-#[derive(Clone, Copy)]
-pub enum PageKind {
-    Dictionary,
-    Data(Encoding),
+    pub(super) fn data_page_type(self) -> PageType {
+        match self {
+            Self::V1 => PageType::DATA_PAGE,
+            Self::V2 => PageType::DATA_PAGE_V2,
+        }
+    }
+}
+
+/// The parts of a data page.
+pub struct DataPage {
+    pub entries: usize,
+    pub nulls: usize,
+    pub rows: usize,
+    /// The encoded repetition and definition levels. Each is empty if the column has none.
+    pub levels: [Vec<u8>; 2],
+    pub encoding: Encoding,
+    pub values: Vec<u8>,
 }
 
 pub struct FramedPage {
@@ -23,37 +45,92 @@ pub struct FramedPage {
     pub uncompressed_size: usize,
 }
 
-/// Compresses `body` and prepends a `PageHeader` in Thrift's compact protocol. The header is
-/// written by hand because the `parquet` crate's has no checksum.
-pub fn frame(kind: PageKind, entries: usize, body: Vec<u8>, codec: Codec) -> Result<FramedPage> {
-    let size = |len: usize| i32::try_from(len).map_err(|_| invalid!("a page is over 2 GB"));
-    let uncompressed = body.len();
-    let body = codec.compress(body)?;
-    // `id_delta` is the distance from the checksum's Thrift field id to the id of the nested header
-    // for this type of page. `encodings` are the last fields of that nested header.
-    let (page_type, id_delta, encodings) = match kind {
-        PageKind::Data(values) => (0, 1, vec![values, Encoding::RLE, Encoding::RLE]),
-        PageKind::Dictionary => (2, 3, vec![DICTIONARY]),
-    };
+/// The struct within a `PageHeader` that describes one type of page.
+struct Details<'a> {
+    page_type: PageType,
+    /// The values of its first fields.
+    numbers: &'a [usize],
+    /// The value of the field after those, if it has one.
+    is_compressed: Option<bool>,
+}
 
-    let mut bytes = Vec::with_capacity(body.len() + 48);
-    for value in [
-        page_type,
-        size(uncompressed)?,
-        size(body.len())?,
-        crc32fast::hash(&body) as i32,
-    ] {
-        put_next_i32_field(value, &mut bytes);
+pub fn frame_dictionary(
+    entries: usize,
+    body: Vec<u8>,
+    version: PageVersion,
+    codec: Codec,
+) -> Result<FramedPage> {
+    let details = Details {
+        page_type: PageType::DICTIONARY_PAGE,
+        numbers: &[entries, version.dictionary_encodings()[0] as usize],
+        is_compressed: None,
+    };
+    frame(&details, body.len(), &codec.compress(body)?)
+}
+
+pub fn frame_data(page: DataPage, version: PageVersion, codec: Codec) -> Result<FramedPage> {
+    let ([repetition, definition], encoding) = (&page.levels, page.encoding as usize);
+    match version {
+        PageVersion::V1 => {
+            let mut body = Vec::new();
+            for levels in page.levels.iter().filter(|levels| !levels.is_empty()) {
+                body.extend((levels.len() as u32).to_le_bytes());
+                body.extend(levels);
+            }
+            body.extend(page.values);
+            let rle = Encoding::RLE as usize;
+            let details = Details {
+                page_type: version.data_page_type(),
+                numbers: &[page.entries, encoding, rle, rle],
+                is_compressed: None,
+            };
+            frame(&details, body.len(), &codec.compress(body)?)
+        }
+        PageVersion::V2 => {
+            let size = repetition.len() + definition.len() + page.values.len();
+            let counts = [page.entries, page.nulls, page.rows, encoding];
+            // Readers differ on what compressed values of no bytes look like.
+            let is_compressed = !page.values.is_empty();
+            let details = Details {
+                page_type: version.data_page_type(),
+                numbers: &[&counts[..], &[definition.len(), repetition.len()]].concat(),
+                is_compressed: Some(is_compressed),
+            };
+            let values = match is_compressed {
+                true => codec.compress(page.values)?,
+                false => page.values,
+            };
+            frame(
+                &details,
+                size,
+                &[&repetition[..], definition, &values].concat(),
+            )
+        }
     }
-    bytes.push(id_delta << 4 | STRUCT);
-    put_next_i32_field(size(entries)?, &mut bytes);
-    encodings
-        .into_iter()
-        .for_each(|encoding| put_next_i32_field(encoding as i32, &mut bytes));
+}
+
+fn frame(details: &Details, uncompressed: usize, body: &[u8]) -> Result<FramedPage> {
+    let put = |numbers: &[usize], out: &mut Vec<u8>| {
+        numbers.iter().try_for_each(|&number| -> Result<()> {
+            let number = i32::try_from(number).map_err(|_| invalid!("a page is over 2 GB"))?;
+            put_next_i32_field(number, out);
+            Ok(())
+        })
+    };
+    let mut bytes = Vec::with_capacity(body.len() + 64);
+    put(
+        &[details.page_type as usize, uncompressed, body.len()],
+        &mut bytes,
+    )?;
+    put_next_i32_field(crc32fast::hash(body) as i32, &mut bytes);
+    // The fields for the types of pages follow the checksum, in the order of those types.
+    bytes.push((details.page_type as u8 + 1) << 4 | STRUCT);
+    put(details.numbers, &mut bytes)?;
+    bytes.extend((details.is_compressed).map(|is| 1 << 4 | if is { TRUE } else { FALSE }));
     bytes.extend([STOP, STOP]);
 
     let uncompressed_size = bytes.len() + uncompressed;
-    bytes.extend(&body);
+    bytes.extend(body);
     Ok(FramedPage {
         bytes,
         uncompressed_size,

@@ -62,6 +62,8 @@ pub enum Transform {
 pub struct ParquetOptions {
     /// How pages are compressed.
     pub codec: Codec,
+    /// The layout of data pages.
+    pub page_version: PageVersion,
     /// The size in bytes at which a row group ends.
     pub row_group_bytes: usize,
     /// The fewest rows between two checks of a row group's size.
@@ -94,6 +96,16 @@ pub struct ColumnOptions {
     pub bloom_filter_bytes: Option<usize>,
 }
 
+/// The two layouts of Parquet's data pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PageVersion {
+    /// Levels are compressed with the values, which are plain unless they have a dictionary.
+    V1,
+    /// Levels are not compressed, and integers and strings with no dictionary are delta encoded.
+    V2,
+}
+
 /// A compression codec for pages.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -102,6 +114,8 @@ pub enum Codec {
     Uncompressed,
     /// Snappy.
     Snappy,
+    /// LZ4 blocks in Hadoop's framing.
+    Lz4,
     /// LZ4 blocks without Hadoop's framing.
     Lz4Raw,
     /// gzip at this level.

@@ -136,6 +136,7 @@ impl Builder<'_> {
         self.options.push(ChunkOptions {
             stored,
             codec: parquet.codec,
+            page_version: parquet.page_version,
             page_bytes: parquet.page_bytes.max(1),
             page_rows: parquet.page_rows.max(1),
             dictionary_bytes: if column.dictionary {

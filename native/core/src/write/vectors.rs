@@ -1,20 +1,26 @@
-//! Collects the positions that one task deletes, and writes them as deletion vectors.
+//! Collects the positions that one task deletes, and writes them as deletion vectors or as position
+//! delete files.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use roaring::{RoaringBitmap, RoaringTreemap};
+use serac_kernels::Strings;
 
+use super::Writer;
 use super::puffin::PuffinFile;
 use crate::batch::Batch;
 use crate::bitmaps::{Bitmaps, memory_of};
-use crate::column::{Flat, Values, compressed};
+use crate::column::{Column, ColumnSet, Flat, Values, compressed};
 use crate::deletes::{DECODING_EXPANSION, Loader, ScanCache, decode_vector, encode_vector};
 use crate::error::{in_file, internal, invalid};
 use crate::io::Sink;
 use crate::memory::{Budget, Holder, Reservation};
-use crate::spec::{VectorResult, VectorsResult, VectorsSpec};
+use crate::spec::{VectorResult, VectorTarget, VectorsResult, VectorsSpec};
 use crate::{Context, Result};
+
+/// The positions in one batch of a position delete file.
+const BATCH_ROWS: usize = 8192;
 
 /// A set of positions for each of some data files, which the engine numbers from zero.
 pub struct Vectors {
@@ -61,6 +67,25 @@ impl Vectors {
         self.add(&vec![file; deleted.len()], &deleted)
     }
 
+    /// Adds the positions in the column `positions` of a scan's batch. Adds none and returns false
+    /// unless the column `path` shows that all rows are from one file.
+    pub fn add_column(
+        &mut self,
+        file: i32,
+        batch: &Batch,
+        [path, positions]: [usize; 2],
+    ) -> Result<bool> {
+        match (
+            &batch.columns[path].values,
+            &batch.columns[positions].values,
+        ) {
+            (Values::Constant { .. }, Values::Flat(Flat::Int64(positions))) => self
+                .add(&vec![file; positions.len()], positions)
+                .map(|()| true),
+            _ => Ok(false),
+        }
+    }
+
     /// Adds the positions in a blob that [`take`](Self::take) returned, in this task or another.
     /// Returns the number of positions in the blob.
     pub fn merge(&mut self, file: i32, blob: Bytes) -> Result<u64> {
@@ -100,15 +125,8 @@ impl Vectors {
             let mut bitmaps = collected.sets.drain(..);
             let mut result = VectorsResult::default();
             for file in &spec.files {
-                let mut bitmap = RoaringTreemap::new();
-                let mut loader = Loader::new(context, cache, &spec.id);
-                let earlier = loader.positions(&file.earlier, &file.path)?;
                 let new = bitmaps.next().unwrap_or_default();
-                let earlier_bytes: usize = earlier.iter().map(|(_, set)| 2 * set.memory()).sum();
-                let _encoding = self.reserve_encoding(earlier_bytes + memory_of(&new))?;
-                for (_, earlier) in earlier {
-                    bitmap |= earlier.to_bitmap()?;
-                }
+                let (mut bitmap, _encoding) = self.earlier(context, cache, &spec.id, file, &new)?;
                 let before = bitmap.len();
                 bitmap |= new;
                 let (cardinality, new_positions) = (bitmap.len(), bitmap.len() - before);
@@ -130,6 +148,54 @@ impl Vectors {
             }
             Ok(result)
         })
+    }
+
+    /// Gives `writer` the rows of a position delete file for the data files of `spec`, whose numbers
+    /// are `numbers`. Each data file's earlier position deletes are included.
+    pub fn write_rows(
+        &mut self,
+        context: &Context,
+        cache: &Arc<ScanCache>,
+        spec: &VectorsSpec,
+        numbers: &[usize],
+        writer: &mut Writer,
+    ) -> Result<()> {
+        for (file, &number) in spec.files.iter().zip(numbers) {
+            let new = std::mem::take(self.bitmaps.with_room(number, 0)?);
+            let (mut bitmap, _reserved) = self.earlier(context, cache, &spec.id, file, &new)?;
+            bitmap |= new;
+            let path = Arc::new(Column::from(Flat::Bytes(Strings::from_iter([&file.path]))));
+            let mut positions = bitmap.iter().map(|position| position as i64).peekable();
+            while positions.peek().is_some() {
+                let positions: Vec<_> = positions.by_ref().take(BATCH_ROWS).collect();
+                let (rows, value) = (positions.len(), Arc::clone(&path));
+                let paths = Values::Constant { len: rows, value };
+                let columns = vec![paths.into(), Flat::Int64(positions).into()];
+                let batch = Batch::new(Arc::clone(writer.schema()), ColumnSet { rows, columns })?;
+                writer.write(Arc::new(batch), vec![0, 1])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Loads a data file's earlier position deletes, and reserves the memory to write them with `new`.
+    fn earlier(
+        &self,
+        context: &Context,
+        cache: &Arc<ScanCache>,
+        write_id: &str,
+        file: &VectorTarget,
+        new: &RoaringTreemap,
+    ) -> Result<(RoaringTreemap, Reservation)> {
+        let mut loader = Loader::new(context, cache, write_id);
+        let sets = loader.positions(&file.earlier, &file.path)?;
+        let bytes: usize = sets.iter().map(|(_, set)| 2 * set.memory()).sum();
+        let reservation = self.reserve_encoding(bytes + memory_of(new))?;
+        let mut bitmap = RoaringTreemap::new();
+        for (_, set) in sets {
+            bitmap |= set.to_bitmap()?;
+        }
+        Ok((bitmap, reservation))
     }
 
     /// Reserves the memory needed to encode a bitmap of `bytes` and to verify it by reading it

@@ -154,7 +154,8 @@ pub fn write_spec(fields: &[Value], settings: Value) -> Value {
     let mut spec = json!({
         "fields": fields, "partitioning": [], "fanout": false, "target_bytes": u64::MAX,
         "parquet": {
-            "footer": {}, "codec": {"zstd": 1}, "page_bytes": 1 << 20, "page_rows": 20_000,
+            "footer": {}, "page_version": "v1",
+            "codec": {"zstd": 1}, "page_bytes": 1 << 20, "page_rows": 20_000,
             "dictionary_bytes": 1 << 20, "defaults": {"dictionary": true, "statistics": true},
             "columns": {}, "row_group_bytes": 1 << 30, "min_check_rows": 1, "max_check_rows": 10_000,
         },

@@ -13,6 +13,7 @@ mod partitioning;
 mod reading_less;
 mod remote;
 mod short_of_memory;
+mod shuffling;
 mod specs;
 mod vectors;
 mod writing;

@@ -3,9 +3,9 @@
 
 use serac_core::schema::{Literal, Primitive};
 use serac_core::spec::{
-    self, AggregateSpec, Codec, ColumnResult, Comparison, EncodedKey, KeySample, ShuffleSpec, EvalMode, FileResult, FilterSpec,
-    Function, Operator, Partition, ScanSpec, SplitSpec, TimePart, TimeUnit, Transform, ValueRange,
-    VectorResult, VectorsResult, VectorsSpec, WriteSpec,
+    self, AggregateSpec, Codec, ColumnResult, Comparison, EncodedKey, EvalMode, FileResult,
+    FilterSpec, Function, KeySample, Operator, Partition, ScanSpec, ShuffleSpec, SplitSpec,
+    TimePart, TimeUnit, Transform, ValueRange, VectorResult, VectorsResult, VectorsSpec, WriteSpec,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -112,7 +112,10 @@ fn results_encode_to_their_samples() {
         size: 300,
         vectors: vec![Some(vector), None],
     };
-    let keys = KeySample { rows: 9, keys: vec![EncodedKey(vec![1, 0xFF])] };
+    let keys = KeySample {
+        rows: 9,
+        keys: vec![EncodedKey(vec![1, 0xFF])],
+    };
 
     let parsed = |encoded: Vec<u8>| serde_json::from_slice::<Value>(&encoded).unwrap();
     assert_eq!(parsed(spec::encode(&keys).unwrap()), sample("key_sample"));

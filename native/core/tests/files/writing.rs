@@ -60,12 +60,14 @@ proptest! {
         page_bytes in 1..2000usize,
         dictionary_bytes in 1..400usize,
         row_group_bytes in 500..20_000usize,
+        page_version in "v[12]",
+        codec in "lz4|lz4_raw|snappy|uncompressed",
     ) {
         let executor = Executor::default();
         executor.files.put("data", write(&schema(), &[&rows], WriterProperties::default()));
         let settings = json!({
             "page_rows": page_rows, "page_bytes": page_bytes, "dictionary_bytes": dictionary_bytes,
-            "row_group_bytes": row_group_bytes,
+            "row_group_bytes": row_group_bytes, "page_version": page_version, "codec": codec,
         });
         let report = rewrite(&executor, &executor.budget, batch_rows, settings);
         prop_assert_eq!(records(&executor, "copy"), records(&executor, "data"));

@@ -190,6 +190,7 @@ class SpecTwinsTest {
     var parquet =
         new ParquetOptions(
             new Codec.Zstd(-1),
+            ParquetOptions.PageVersion.V2,
             1000,
             100,
             200,

@@ -206,6 +206,7 @@ class WrittenFilesTest {
         TestTable.of(schema)
             .rowGroupRows(GROUP_ROWS)
             .pageRows(dice.oneOf(1, 7, 1000))
+            .property("write.parquet.page-version", dice.oneOf("v1", "v2"))
             .property("parquet.enable.dictionary", dice.oneIn(2))
             .property(TableProperties.PARQUET_BLOOM_FILTER_MAX_BYTES, 1024)
             .property(

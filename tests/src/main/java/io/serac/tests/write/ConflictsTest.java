@@ -81,6 +81,12 @@ class ConflictsTest {
             .property(TableProperties.COMMIT_MIN_RETRY_WAIT_MS, 1);
     TwinTables twins = TwinTables.ofNumbers(table, 2, 100);
 
+    if (command == Command.MERGE) {
+      Statement plan =
+          twins.serac().query("EXPLAIN " + command.sql).with(Settings.FILTERED_ROWS, 1);
+      assertThat(plan.run().rows().toString()).as("the narrowed scan").contains("might_contain");
+    }
+
     race(twins.stock(), false, command, rival, conflicts);
     Commit commit = race(twins.serac(), true, command, rival, conflicts);
 

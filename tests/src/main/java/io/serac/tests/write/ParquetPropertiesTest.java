@@ -1,6 +1,7 @@
 package io.serac.tests.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Spark;
@@ -16,12 +17,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.TableProperties;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.RowGroup;
 import org.junit.jupiter.api.Test;
@@ -79,9 +82,63 @@ class ParquetPropertiesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"uncompressed", "snappy", "GZIP", "lz4_raw"})
+  @ValueSource(strings = {"uncompressed", "snappy", "GZIP", "lz4", "lz4_raw"})
   void codec(String codec) {
     write(table().property(TableProperties.PARQUET_COMPRESSION, codec)).each(compressedWith(codec));
+  }
+
+  @Test
+  void anLz4PageMayBeLargerThanHadoopsBuffer() {
+    TwinTables twins =
+        TwinTables.of(Numbers.table().property(TableProperties.PARQUET_COMPRESSION, "lz4"));
+
+    twins
+        .write("INSERT INTO {t} SELECT id, sha2(string(id), 512) FROM range(0, 6000, 1, 1)")
+        .each(
+            commit ->
+                assertThat(commit.parquet().dataPages("data"))
+                    .anyMatch(page -> page.getUncompressed_page_size() > 512 << 10));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"zstd", "lz4"})
+  void pagesOfVersion2(String codec) {
+    Commits commits =
+        write(
+            table()
+                .property("write.parquet.page-version", "v2")
+                .property("write.parquet.dict-encoding-enabled.column.many", false)
+                .property(TableProperties.PARQUET_COMPRESSION, codec));
+
+    commits.assertSame(
+        commit ->
+            commit.parquet().chunks().stream()
+                .map(chunk -> Set.copyOf(chunk.getMeta_data().getEncoding_stats()))
+                .toList());
+    assertThat(commits.serac().dataFile().fileSizeInBytes())
+        .isCloseTo(commits.stock().dataFile().fileSizeInBytes(), withinPercentage(10));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "parquet.compression, snappy",
+    "parquet.block.size, 1000",
+    "parquet.block.row.count.limit, 1000",
+    "parquet.page.size, 1000",
+    "parquet.writer.version, v2",
+    "write.parquet.row-group-limit, 1000"
+  })
+  void otherWritersPropertiesAreIgnoredAsOnStock(String property, String value) {
+    Commits commits = write(table().property(property, value));
+
+    commits.each(compressedWith("zstd"));
+    commits.each(
+        commit -> {
+          assertThat(commit.parquet().rowGroups()).hasSize(1);
+          assertThat(commit.parquet().dataPages("id"))
+              .extracting(PageHeader::getType)
+              .containsExactly(PageType.DATA_PAGE);
+        });
   }
 
   @Test

@@ -9,11 +9,9 @@ import io.serac.tests.write.support.Commands;
 import io.serac.tests.write.support.Commit;
 import io.serac.tests.write.support.Commits;
 import io.serac.tests.write.support.FileMetrics;
-import io.serac.tests.write.support.NativeProof;
 import io.serac.tests.write.support.TwinTables;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.FileFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -102,25 +100,6 @@ class RowLevelTest {
         List.of(
             "DELETE FROM {t} WHERE id = 3", "UPDATE {t} SET data = 'x' WHERE id = 300", MERGE)) {
       assertThat(twins.write(command).serac().deleteFiles()).isEmpty();
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"file", "partition"})
-  void mergeOnReadInVersion2LeavesPositionDeletesToStock(String granularity) {
-    TwinTables twins =
-        fixture(
-            Numbers.table().version(2).oneTask().property("write.delete.granularity", granularity));
-
-    NativeProof.assertAllStock(twins.run("DELETE FROM {t} WHERE id % 50 = 3").serac());
-    for (String command : List.of("UPDATE {t} SET data = 'x' WHERE id % 50 = 4", MERGE)) {
-      Commits commits = twins.write(command);
-
-      assertThat(commits.serac().deleteFiles())
-          .isNotEmpty()
-          .allMatch(file -> file.format() == FileFormat.PARQUET);
-      commits.assertSame(commit -> commit.snapshot().summary().get("total-position-deletes"));
-      commits.assertSame(commit -> commit.snapshot().summary().get("total-delete-files"));
     }
   }
 

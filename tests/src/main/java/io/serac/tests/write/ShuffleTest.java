@@ -3,12 +3,17 @@ package io.serac.tests.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.serac.tests.support.Metrics;
+import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.TableBuilder;
 import io.serac.tests.support.TestTable;
+import io.serac.tests.write.support.Commands;
 import io.serac.tests.write.support.Commit;
 import io.serac.tests.write.support.Commits;
 import io.serac.tests.write.support.TwinTables;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -214,13 +219,43 @@ class ShuffleTest {
     twins.assertSameLayout();
   }
 
+  /** Stock's reader takes the ORC file, so its rows and native batches meet in one task. */
+  @ParameterizedTest
+  @CsvSource({"true, UPDATE", "true, MERGE", "false, UPDATE", "false, MERGE"})
+  void copyOnWriteOverEqualityDeletesAndOrcFiles(boolean isSorted, String command) {
+    TwinTables twins =
+        TwinTables.ofNumbers(
+                Numbers.table().version(2).rowLevelMode("copy-on-write").oneTask(), 2, 100)
+            .each(table -> table.deleteKeys(List.of("id"), List.of(List.of(5L), List.of(150L))))
+            .with(Settings.FILTERED_ROWS, 1);
+    if (isSorted) {
+      twins.prepare("ALTER TABLE {t} WRITE ORDERED BY data DESC");
+    }
+    String sql =
+        command.equals("UPDATE")
+            ? "UPDATE {t} SET data = 'updated' WHERE id % 5 = 0"
+            : "MERGE INTO {t} t USING (SELECT id FROM range(0, 300, 5)) u ON t.id = u.id WHEN"
+                + " MATCHED THEN UPDATE SET data = concat(data, '!')";
+
+    assertThat(twins.write(sql).serac().metric(Commit.COLUMNAR_ROWS)).isGreaterThan(150);
+
+    String orc = TwinTables.numbers(200, 300);
+    twins.each(table -> Commands.append(table, orc, Map.of("write-format", "orc")).runStock());
+    Commit mixed =
+        twins.runLeniently(table -> table.query(sql).with(Settings.STRICT, false)).serac();
+
+    assertThat(mixed.metric(Metrics.STOCK_SPLITS)).isPositive();
+    assertThat(mixed.metric(Commit.ROWS_WRITTEN)).isGreaterThan(100);
+    assertThat(mixed.metric(Commit.SORTED_ROWS)).isEqualTo(isSorted ? 298 : 0);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "spark.serac.shuffle.enabled,    false, spark.serac.shuffle.enabled is false",
     "spark.serac.sort.enabled,       false, spark.serac.sort.enabled is false",
     "spark.serac.batchWrite.enabled, false, spark.serac.batchWrite.enabled is false",
     "spark.serac.retryOnStock,       true,  stock could not retry a task",
-    "spark.serac.memory.max,         512k,  spark.serac.memory.max is too small"
+    "spark.serac.memory.max,         512k,  spark.serac.memory.max is less than 1m"
   })
   void sparkShufflesWhenASettingSaysSo(String setting, String value, String reason) {
     TwinTables twins = sorted(byKey()).withOnSerac(setting, value);

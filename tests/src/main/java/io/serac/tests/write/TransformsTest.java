@@ -191,6 +191,7 @@ class TransformsTest {
     var parquet =
         new ParquetOptions(
             ParquetOptions.Codec.Simple.UNCOMPRESSED,
+            ParquetOptions.PageVersion.V1,
             1000,
             1,
             1,

@@ -103,10 +103,8 @@ class WritePlanTest {
 
   @ParameterizedTest
   @CsvSource({
-    "write.parquet.compression-codec, lz4, lz4",
     "write.format.default, orc, orc",
     "write.format.default, avro, avro",
-    "write.parquet.page-version, v2, page-version",
     "write.parquet.shred-variants, true, shred",
     "write.parquet.bloom-filter-adaptive-enabled, true, bloom-filter-adaptive",
     "write.parquet.row-group-size-track-uncompressed, true, track-uncompressed",
@@ -131,7 +129,7 @@ class WritePlanTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"write-format, orc", "compression-codec, lz4"})
+  @CsvSource({"write-format, orc", "write-format, avro"})
   void optionsThatOnlyStockHonours(String option, String value) {
     assertFallsBack(
         TwinTables.of(Numbers.table()),

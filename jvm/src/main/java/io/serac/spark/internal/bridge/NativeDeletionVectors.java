@@ -53,6 +53,15 @@ public final class NativeDeletionVectors implements AutoCloseable {
     addMarked(handle, file, marked.handle());
   }
 
+  /**
+   * Adds the positions in a column of a scan's batch. Adds none and returns false unless the column
+   * {@code path} shows that all rows are from one file.
+   */
+  public boolean add(int file, PickedColumns rows, int path, int position) {
+    int[] columns = rows.indexes();
+    return addColumn(handle, file, rows.batch().handle(), columns[path], columns[position]);
+  }
+
   /** Removes a file's positions, and returns them as a deletion vector blob. */
   public byte[] take(int file) {
     flush();
@@ -65,6 +74,16 @@ public final class NativeDeletionVectors implements AutoCloseable {
     flush();
     byte[] result = writePuffin(handle, SpecCodec.encode(spec), earlierDeletes, sink);
     return SpecCodec.decode(result, VectorsResult.class);
+  }
+
+  /**
+   * Gives {@code writer} the rows of a position delete file for the data files of {@code spec},
+   * whose numbers are {@code numbers}.
+   */
+  public void write(VectorsSpec spec, int[] numbers, FileSource earlierDeletes, NativeWriter writer)
+      throws IOException {
+    flush();
+    writeRows(handle, SpecCodec.encode(spec), numbers, earlierDeletes, writer.handle());
   }
 
   private void flush() {
@@ -85,6 +104,12 @@ public final class NativeDeletionVectors implements AutoCloseable {
   private static native void addAll(long handle, int[] files, long[] positions, int count);
 
   private static native void addMarked(long handle, int file, long batch);
+
+  private static native boolean addColumn(
+      long handle, int file, long batch, int path, int position);
+
+  private static native void writeRows(
+      long handle, byte[] spec, int[] numbers, FileSource files, long writer) throws IOException;
 
   private static native long mergeBlob(long handle, int file, byte[] blob);
 

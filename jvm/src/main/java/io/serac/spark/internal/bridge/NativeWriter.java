@@ -60,6 +60,10 @@ public final class NativeWriter implements AutoCloseable {
     return peakMemory(handle);
   }
 
+  long handle() {
+    return handle;
+  }
+
   /** Drops any unfinished files. */
   @Override
   public void close() {

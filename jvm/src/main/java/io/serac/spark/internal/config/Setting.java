@@ -35,6 +35,7 @@ public record Setting<T>(String key, T defaultValue, String expected, Function<S
   public static final Setting<Boolean> FILE_REWRITE = flag("fileRewrite.enabled", true);
   public static final Setting<Boolean> SHUFFLE = flag("shuffle.enabled", true);
   public static final Setting<Boolean> SORT = flag("sort.enabled", true);
+  public static final Setting<Boolean> POSITION_FILES = flag("positionDeletes.enabled", true);
   public static final Setting<Strictness> STRICT =
       of(
           "strict",

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ParquetOptions(
     Codec codec,
+    PageVersion pageVersion,
     int rowGroupBytes,
     int minCheckRows,
     int maxCheckRows,
@@ -28,12 +29,19 @@ public record ParquetOptions(
   public record ColumnOptions(
       boolean dictionary, boolean statistics, @Nullable Long bloomFilterBytes) {}
 
+  /** The two layouts of Parquet's data pages. */
+  public enum PageVersion {
+    V1,
+    V2
+  }
+
   /** A compression codec for pages. */
   public sealed interface Codec {
     /** The codecs that have no level. */
     enum Simple implements Codec {
       UNCOMPRESSED,
       SNAPPY,
+      LZ4,
       LZ4_RAW
     }
 

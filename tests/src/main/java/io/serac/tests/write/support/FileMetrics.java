@@ -9,6 +9,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type.TypeID;
@@ -20,7 +21,7 @@ public final class FileMetrics {
   private FileMetrics() {}
 
   /** A line for each metric of each column. Of the sizes, only their presence can agree. */
-  public static List<String> of(Schema schema, DataFile file) {
+  public static List<String> of(Schema schema, ContentFile<?> file) {
     List<String> lines = new ArrayList<>(List.of("rows " + file.recordCount()));
     describe(schema, "size", file.columnSizes(), size -> size > 0, lines);
     describe(schema, "values", file.valueCounts(), count -> count, lines);

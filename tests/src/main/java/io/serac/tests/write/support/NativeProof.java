@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.spark.SeracPlugin;
 import java.util.List;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
 import org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2Exec;
 
 /** Tells who wrote a commit's files, from the files themselves and from the executed plan. */
@@ -17,19 +19,22 @@ public final class NativeProof {
   private NativeProof() {}
 
   static void assertWroteSomething(Commit commit) {
-    assertThat(commit.dataFiles().size() + commit.vectors().size())
-        .as("data files and DVs added by%n%s", commit.run().plan())
+    assertThat(commit.dataFiles().size() + commit.deleteFiles().size())
+        .as("data and delete files added by%n%s", commit.run().plan())
         .isPositive();
   }
 
-  /** Checks that every new data file and DV is Serac's. Position delete files are stock's. */
+  /** Checks that every new data file and delete file is Serac's. */
   static void assertAllNative(Commit commit) {
     List<DataFile> dataFiles = commit.dataFiles();
     List<DeleteFile> vectors = commit.vectors();
-    if (dataFiles.isEmpty() && vectors.isEmpty()) {
+    if (dataFiles.isEmpty() && commit.deleteFiles().isEmpty()) {
       return;
     }
     dataFiles.forEach(NativeProof::assertNative);
+    commit.deleteFiles().stream()
+        .filter(file -> file.format() != FileFormat.PUFFIN)
+        .forEach(NativeProof::assertNative);
     vectors.stream()
         .map(DeleteFile::location)
         .distinct()
@@ -46,7 +51,7 @@ public final class NativeProof {
           .isEqualTo(dataFiles.stream().mapToLong(DataFile::recordCount).sum());
       assertThat(commit.metric(Commit.POSITIONS_DELETED) > 0)
           .as("whether %s is positive", Commit.POSITIONS_DELETED)
-          .isEqualTo(!vectors.isEmpty());
+          .isEqualTo(!commit.deleteFiles().isEmpty());
     }
   }
 
@@ -57,7 +62,7 @@ public final class NativeProof {
         .allSatisfy(snapshot -> assertThat(snapshot.summary()).containsEntry(SUMMARY_KEY, VERSION));
   }
 
-  public static void assertNative(DataFile file) {
+  public static void assertNative(ContentFile<?> file) {
     assertThat(ParquetFile.of(file).footer().getCreated_by())
         .startsWith("Serac version " + VERSION);
   }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.CRC32;
-import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ContentFile;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
@@ -25,7 +25,7 @@ public record ParquetFile(Path path, FileMetaData footer) {
   /** A page, with the CRC-32 that its stored bytes really have. */
   public record Page(PageHeader header, int actualCrc) {}
 
-  public static ParquetFile of(DataFile file) {
+  public static ParquetFile of(ContentFile<?> file) {
     return new ParquetFile(Io.pathOf(file), ParquetFooter.read(Io.pathOf(file)));
   }
 

@@ -5,6 +5,7 @@ import io.serac.spark.internal.iceberg.scan.DeletedRowScanner;
 import io.serac.spark.internal.iceberg.write.DeletionVectorWriter;
 import io.serac.spark.internal.iceberg.write.DeletionVectorWriter.Mode;
 import io.serac.spark.internal.iceberg.write.DeletionVectorWriter.Written;
+import io.serac.spark.internal.iceberg.write.PositionWriter;
 import io.serac.spark.internal.iceberg.write.WriteTask;
 import java.io.IOException;
 import java.io.Serializable;
@@ -51,7 +52,7 @@ record ConversionTask(
       implements Serializable {
 
     List<DeleteFile> replaced() {
-      return vector == null ? List.of() : DeletionVectorWriter.replaced(earlierDeletes);
+      return vector == null ? List.of() : PositionWriter.replaced(earlierDeletes);
     }
   }
 

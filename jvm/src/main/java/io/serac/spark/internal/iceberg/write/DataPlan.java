@@ -10,7 +10,6 @@ import io.serac.spark.internal.spec.Encoded;
 import io.serac.spark.internal.spec.ParquetOptions;
 import io.serac.spark.internal.spec.WriteSpec;
 import java.io.Serializable;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -52,10 +51,10 @@ record DataPlan(
         != null) {
       throw new UnsupportedException("a column is a time or has nanoseconds");
     }
-    Map<String, String> properties = new HashMap<>(write.table().properties());
-    properties.putAll(write.properties());
+    Map<String, String> properties = write.allProperties();
     StockWriterSetup stock = new StockWriterSetup(write.table());
-    ParquetOptions parquet = new ParquetProperties(properties, schema, stock.hadoop()).toOptions();
+    ParquetOptions parquet =
+        new ParquetProperties(properties, schema, stock.hadoop()).toOptions(Map.of());
     WriteSpec spec =
         new WriteSpec(
             IcebergTypes.storedFields(schema.columns()),

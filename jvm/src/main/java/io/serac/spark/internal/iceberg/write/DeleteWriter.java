@@ -17,10 +17,7 @@ interface DeleteWriter extends Closeable {
 
   void abort() throws IOException;
 
-  /**
-   * Leaves deletes to Iceberg's own writer, which writes the position delete files that tables use
-   * before format version 3.
-   */
+  /** Leaves deletes to Iceberg's own writer, for position delete files that Serac cannot write. */
   record Stock(DeltaWriter<InternalRow> writer) implements DeleteWriter {
     @Override
     public void delete(InternalRow metadata, InternalRow id) throws IOException {

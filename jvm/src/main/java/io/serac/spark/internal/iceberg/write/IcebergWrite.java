@@ -2,9 +2,11 @@ package io.serac.spark.internal.iceberg.write;
 
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.catalyst.Forwarding;
+import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.SparkTypes;
+import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.encryption.PlaintextEncryptionManager;
@@ -44,54 +47,66 @@ public final class IcebergWrite {
   private final SparkSession session;
   private final WritePlan plan;
   private final StockWrite stockWrite;
-  private final int scannedSplits;
   private @Nullable LongAccumulator copiedRows;
 
-  private IcebergWrite(
-      SparkSession session, WritePlan plan, StockWrite stockWrite, int scannedSplits) {
+  private IcebergWrite(SparkSession session, WritePlan plan, StockWrite stockWrite) {
     this.stockWrite = stockWrite;
-    this.scannedSplits = scannedSplits;
     this.session = session;
     this.plan = plan;
   }
 
   /**
    * Plans the native form of {@code write}. The result is empty if it writes nothing but position
-   * delete files.
+   * delete files, and Iceberg has to write those.
    *
+   * @param leftToIceberg is told the reason if Iceberg writes the position delete files
    * @throws UnsupportedException if the write stays on stock
    */
   public static Optional<IcebergWrite> of(
-      Object write, Settings settings, SparkSession session, String... tableNames) {
+      Object write, SparkSession session, Consumer<String> leftToIceberg, String... tableNames) {
     if (write.getClass().getSimpleName().equals("SparkPositionDeletesRewrite")) {
+      leftToIceberg.accept("Iceberg rewrites position delete files");
       return Optional.empty();
     }
     StockWrite stock =
         WriteInternals.get()
             .open(write instanceof MicroBatchWrite batch ? batch.writeSupport() : write);
+    Settings settings = Settings.of(session);
     Deletes deletes = stock.deletes();
-    boolean writesVectors = deletes != null && deletes.format() == FileFormat.PUFFIN;
-    if (stock.data() == null && !writesVectors) {
+    PositionFilePlan positionFiles = null;
+    if (deletes != null && deletes.format() != FileFormat.PUFFIN) {
+      try {
+        Settings.requireSwitch(session, Setting.POSITION_FILES);
+        requireSupport(stock, deletes, settings, tableNames);
+        positionFiles = PositionFilePlan.of(stock, deletes);
+        ExecutorCheck.require(session);
+      } catch (UnsupportedException refusal) {
+        leftToIceberg.accept("Iceberg writes the position deletes, since " + refusal.reason());
+        positionFiles = null;
+        deletes = null;
+      }
+    }
+    if (stock.data() == null && deletes == null) {
       return Optional.empty();
     }
+    requireSupport(stock, deletes, settings, tableNames);
+    DataPlan data = stock.data() == null ? null : DataPlan.of(stock, stock.data());
+    DeleteColumns columns =
+        deletes == null ? null : DeleteColumns.of(deletes.rowIdType(), deletes.metadataType());
+    stock.snapshotSummary().put(IcebergTables.VERSION_KEY, NativeLibrary.version());
+    WritePlan plan = new WritePlan(stock.queryId(), settings, data, columns, positionFiles);
+    return Optional.of(new IcebergWrite(session, plan, stock));
+  }
+
+  /** {@code deletes} is null unless Serac is to write them. */
+  private static void requireSupport(
+      StockWrite stock, @Nullable Deletes deletes, Settings settings, String... tableNames) {
     IcebergTables.require(stock.table(), settings, tableNames);
     if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
       throw new UnsupportedException("the table is encrypted");
-    }
-    int splits = 0;
-    if (writesVectors && deletes != null && deletes.scan() != null) {
-      splits = ScanLayout.splitCount(deletes.scan());
+    } else if (deletes != null && deletes.scan() != null) {
       IcebergScans.checkPositionDeletes(deletes.scan());
     }
-    DataPlan data = stock.data() == null ? null : DataPlan.of(stock, stock.data());
-    DeleteColumns columns =
-        writesVectors && deletes != null
-            ? DeleteColumns.of(deletes.rowIdType(), deletes.metadataType())
-            : null;
-    stock.snapshotSummary().put(IcebergTables.VERSION_KEY, NativeLibrary.version());
-    return Optional.of(
-        new IcebergWrite(
-            session, new WritePlan(stock.queryId(), settings, data, columns), stock, splits));
   }
 
   /**
@@ -107,7 +122,13 @@ public final class IcebergWrite {
    * splits, because each task must read the earlier deletes of its data files.
    */
   public int vectorTaskCount() {
-    return scannedSplits / FILES_PER_TASK + 1;
+    Scan scan = Objects.requireNonNull(stockWrite.deletes()).scan();
+    return scan == null ? 1 : ScanLayout.splitCount(scan) / FILES_PER_TASK + 1;
+  }
+
+  /** Whether a delete file covers a whole partition, whose positions should then meet in a task. */
+  public boolean deletesByPartition() {
+    return plan.positionFiles() != null && plan.positionFiles().spansDataFiles();
   }
 
   /** The names of a data file's columns, those of row lineage included. */
@@ -194,7 +215,7 @@ public final class IcebergWrite {
 
     private @Nullable Object commit(Object[] arguments, Forwarding.Original original)
         throws Throwable {
-      if (plan.vectorColumns() != null && writers != null) {
+      if (plan.writesVectors() && writers != null) {
         DuplicateVectors.leaveOnePerFile((WriterCommitMessage[]) arguments[0], writers, session);
       }
       return original.call();

@@ -34,14 +34,18 @@ record MergeOnReadWriterFactory(WritePlan plan, DeltaWriterFactory stock)
       return StockWriters.wrap(DeltaWriter.class, stock.createWriter(partitionId, taskId));
     }
     DeleteWriter deletes =
-        plan.vectorColumns() == null
+        plan.deleteColumns() == null
             ? new DeleteWriter.Stock(stock.createWriter(partitionId, taskId))
             : new NativeDeleteWriter(
-                task,
-                plan.vectorColumns(),
-                plan.expectsBitmaps(),
-                WriteInternals.get().earlierDeletes(stock));
+                positionWriter(task), plan.deleteColumns(), plan.expectsBitmaps());
     return new MergeOnReadWriter(rows, deletes);
+  }
+
+  private PositionWriter positionWriter(WriteTask task) {
+    var earlier = WriteInternals.get().earlierDeletes(stock);
+    return plan.positionFiles() == null
+        ? new DeletionVectorWriter(task, earlier)
+        : new PositionFileWriter(task, plan.positionFiles(), earlier);
   }
 
   WriteTask task(int partitionId, long taskId) {

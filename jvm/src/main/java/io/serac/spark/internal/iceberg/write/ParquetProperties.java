@@ -4,6 +4,8 @@ import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.spec.ParquetOptions;
 import io.serac.spark.internal.spec.ParquetOptions.Codec;
 import io.serac.spark.internal.spec.ParquetOptions.ColumnOptions;
+import io.serac.spark.internal.spec.ParquetOptions.PageVersion;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -12,7 +14,9 @@ import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +41,28 @@ final class ParquetProperties {
    */
   private static final Map<String, Set<String>> FIXED =
       Map.of(
-          PREFIX + "page-version", Set.of("v1", "parquet_1_0"),
           PREFIX + "shred-variants", Set.of("false"),
           PREFIX + "bloom-filter-adaptive-enabled", Set.of("false"),
           PREFIX + "row-group-size-track-uncompressed", Set.of("false"));
+
+  /**
+   * Properties that change nothing in a file. Iceberg's writer reads none of parquet-java's or
+   * PyIceberg's own, and the last one sizes a buffer that only variant shredding uses.
+   */
+  private static final Set<String> IGNORED =
+      Set.of(
+          "parquet.compression",
+          "parquet.block.size",
+          "parquet.block.row.count.limit",
+          "parquet.page.size",
+          "parquet.writer.version",
+          PREFIX + "row-group-limit",
+          PREFIX + "variant-inference-buffer-size");
+
+  /** Iceberg 1.10 ignores the page version, and could not read all pages of version 2. */
+  private static final boolean KNOWS_PAGE_VERSIONS =
+      Arrays.stream(TableProperties.class.getFields())
+          .anyMatch(field -> field.getName().equals("PARQUET_PAGE_VERSION"));
 
   private final Map<String, String> unread = new TreeMap<>();
   private final Schema schema;
@@ -57,11 +79,30 @@ final class ParquetProperties {
     this.hadoop = hadoop;
   }
 
-  ParquetOptions toOptions() {
+  /** The properties of delete files, under the names that those of data files have. */
+  static Map<String, String> ofDeleteFiles(Map<String, String> properties) {
+    Map<String, String> own = new HashMap<>(properties);
+    own.keySet().removeIf(key -> key.contains(".column.") || key.startsWith(PREFIX + "bloom-"));
+    PropertyUtil.propertiesWithPrefix(properties, "write.delete.parquet.")
+        .forEach(
+            (name, value) -> {
+              if (name.contains(".") || name.startsWith("bloom-")) {
+                throw refusal("write.delete.parquet." + name, value);
+              }
+              own.put(PREFIX + name, value);
+            });
+    return own;
+  }
+
+  /** {@code footer} is what a file's key-value metadata has beside the schema. */
+  ParquetOptions toOptions(Map<String, String> footer) {
+    Map<String, String> metadata = new HashMap<>(footer);
+    metadata.put("iceberg.schema", SchemaParser.toJson(schema));
     boolean dictionary = flag("parquet.enable.dictionary", true);
     ParquetOptions options =
         new ParquetOptions(
             codec(),
+            pageVersion(),
             positive(PREFIX + "row-group-size-bytes", 128 << 20),
             positive(PREFIX + "row-group-check-min-record-count", 100),
             positive(PREFIX + "row-group-check-max-record-count", 10_000),
@@ -70,9 +111,8 @@ final class ParquetProperties {
             positive(PREFIX + "dict-size-bytes", 2 << 20),
             columns(dictionary),
             new ColumnOptions(dictionary, true, null),
-            Map.of("iceberg.schema", SchemaParser.toJson(schema)));
-    // This property sizes a buffer that only variant shredding uses, so it has no effect here.
-    unread.remove(PREFIX + "variant-inference-buffer-size");
+            metadata);
+    unread.keySet().removeAll(IGNORED);
     unread.forEach(
         (key, value) -> {
           if (!FIXED.getOrDefault(key, Set.of()).contains(value.toLowerCase(Locale.ROOT))) {
@@ -92,6 +132,7 @@ final class ParquetProperties {
     return switch (codec) {
       case "uncompressed" -> Codec.Simple.UNCOMPRESSED;
       case "snappy" -> Codec.Simple.SNAPPY;
+      case "lz4" -> Codec.Simple.LZ4;
       case "lz4_raw" -> Codec.Simple.LZ4_RAW;
       case "gzip" -> {
         if (level == null && hadoop.get(ZLIB_LEVEL) != null) {
@@ -101,6 +142,16 @@ final class ParquetProperties {
       }
       case "zstd" -> new Codec.Zstd(level(level == null ? zstdLevel : level, 3, -131_072, 22));
       default -> throw refusal(key, codec);
+    };
+  }
+
+  private PageVersion pageVersion() {
+    String key = PREFIX + "page-version";
+    String version = unread.remove(key);
+    return switch (version == null || !KNOWS_PAGE_VERSIONS ? "v1" : version) {
+      case "v1", "PARQUET_1_0" -> PageVersion.V1;
+      case "v2", "PARQUET_2_0" -> PageVersion.V2;
+      default -> throw refusal(key, String.valueOf(version));
     };
   }
 

@@ -7,6 +7,7 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +16,7 @@ import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.deletes.DeleteGranularity;
 import org.apache.iceberg.io.WriteResult;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.connector.read.Scan;
@@ -83,7 +85,15 @@ final class WriteInternals {
       Map<String, String> properties,
       Map<String, String> snapshotSummary,
       @Nullable Data data,
-      @Nullable Deletes deletes) {}
+      @Nullable Deletes deletes) {
+
+    /** The table's properties, overridden by those of the write. */
+    Map<String, String> allProperties() {
+      Map<String, String> all = new HashMap<>(table.properties());
+      all.putAll(properties);
+      return all;
+    }
+  }
 
   /**
    * The settings for a write's data files. {@code rowType} is null if the incoming rows have the
@@ -99,7 +109,12 @@ final class WriteInternals {
 
   /** The settings for the delete files of a merge-on-read write. */
   record Deletes(
-      FileFormat format, StructType rowIdType, StructType metadataType, @Nullable Scan scan) {}
+      FileFormat format,
+      long targetSize,
+      DeleteGranularity granularity,
+      StructType rowIdType,
+      StructType metadataType,
+      @Nullable Scan scan) {}
 
   StockWrite open(Object write) {
     if (write instanceof DeltaWrite) {
@@ -134,6 +149,8 @@ final class WriteInternals {
     Deletes deletes =
         new Deletes(
             (FileFormat) context.get("deleteFileFormat"),
+            (Long) context.get("targetDeleteFileSize"),
+            (DeleteGranularity) context.get("deleteGranularity"),
             (StructType) context.get("deleteSparkType"),
             (StructType) context.get("metadataSparkType"),
             (Scan)

@@ -68,8 +68,8 @@ public record WriteTask(
     return files(FileFormat.PARQUET).suffix("serac").build();
   }
 
-  OutputFileFactory puffinFiles() {
-    return files(FileFormat.PUFFIN).suffix("serac-deletes").build();
+  OutputFileFactory deleteFiles(FileFormat format) {
+    return files(format).suffix("serac-deletes").build();
   }
 
   private OutputFileFactory.Builder files(FileFormat format) {

@@ -7,8 +7,8 @@ import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.SparkTypes;
+import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
-import io.serac.spark.internal.shuffle.ExecutorCheck;
 import io.serac.spark.internal.shuffle.KeyedRows;
 import io.serac.spark.internal.spec.KeyedSpec.RowKey;
 import java.util.List;
@@ -30,7 +30,6 @@ import scala.Option;
 /** Plans an {@link Arrangement} so that its rows stay in batches. */
 public final class BatchShuffle {
   private static final int MAX_PARTITIONS = 0xFFFF;
-  private static final long MIN_MEMORY = 1 << 20;
 
   /**
    * About how large a compressed piece is, against the same rows in Spark's format. The size that
@@ -92,8 +91,6 @@ public final class BatchShuffle {
       throw new UnsupportedException("a stream counts the rows that reach its writer");
     } else if (Setting.RETRY_ON_STOCK.in(session)) {
       throw new UnsupportedException("stock could not retry a task that reads batches");
-    } else if (memoryMax > 0 && memoryMax < MIN_MEMORY) {
-      throw new UnsupportedException(Setting.MEMORY.key() + " is too small to shuffle or sort");
     } else if (arrangement.sort().isPresent()
         && session.sparkContext().conf().getBoolean("spark.io.encryption.enabled", false)) {
       throw new UnsupportedException("the sort would not encrypt what it spills");
@@ -101,7 +98,7 @@ public final class BatchShuffle {
         .allMatch(column -> Plans.isRepeatable((Expression) column))) {
       throw new UnsupportedException("a column must be computed after the shuffle");
     }
-    ExecutorCheck.requireLibrary(session);
+    ExecutorCheck.require(session);
   }
 
   /** Spark's own {@code shuffle} node, over pieces instead of rows. */

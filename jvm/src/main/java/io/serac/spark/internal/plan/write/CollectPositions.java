@@ -2,11 +2,14 @@ package io.serac.spark.internal.plan.write;
 
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.iceberg.scan.ScanLayout;
+import io.serac.spark.internal.iceberg.write.IcebergWrite;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.operator.Operator;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
@@ -31,26 +34,31 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     implements Operator {
 
   /**
-   * Rewrites {@code query} to shuffle bitmaps instead of rows, into {@code writeTasks} tasks. No
-   * shuffle is needed if each data file is read by only one task.
+   * Rewrites {@code query} to shuffle bitmaps instead of rows. No shuffle is needed if each data
+   * file is read by only one task, and gets a delete file of its own.
    */
-  static LogicalPlan replacing(LogicalPlan query, int writeTasks, long memoryMax) {
+  static LogicalPlan replacing(LogicalPlan query, IcebergWrite write, SparkSession session) {
     LogicalPlan rows = withoutDistribution(query);
     List<Attribute> columns = Scala.toJava(rows.output());
     List<String> names = columns.stream().map(Attribute::name).toList();
     Attribute bitmap = Plans.newColumn("positions", DataTypes.BinaryType);
     CollectPositions operator =
-        new CollectPositions(names.indexOf("_file"), names.indexOf("_pos"), bitmap, memoryMax);
-    LogicalPlan bitmaps = new LogicalOperator(operator, rows);
-    if (hasOneTaskForEachFile(rows)) {
+        new CollectPositions(
+            names.indexOf("_file"), names.indexOf("_pos"), bitmap, Setting.MEMORY.in(session));
+    LogicalPlan bitmaps = new LogicalOperator(operator, FeedBatches.ofAllColumns(rows, session));
+    if (!write.deletesByPartition() && hasOneTaskForEachFile(rows)) {
       return bitmaps;
     }
     // A rebalance could split one file's bitmaps between tasks again, so repartition instead. The
     // task count is fixed because AQE would see how small the bitmaps are, and give them all to one
     // task.
-    List<Expression> key = List.of(columns.get(operator.file));
+    List<String> key =
+        write.deletesByPartition() ? List.of("_spec_id", "_partition") : List.of("_file");
     return new RepartitionByExpression(
-        Scala.list(key), bitmaps, Option.apply(writeTasks), Option.empty());
+        Scala.<Expression>list(key.stream().map(names::indexOf).map(columns::get).toList()),
+        bitmaps,
+        Option.apply(write.vectorTaskCount()),
+        Option.empty());
   }
 
   private static LogicalPlan withoutDistribution(LogicalPlan query) {

@@ -19,8 +19,9 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The physical node of {@link CollectPositions}. It runs inside its child's generated loop, so that
- * no row is built and no file path is copied for each deleted row.
+ * The physical node of {@link CollectPositions}. It takes the positions from a native scan's
+ * batches if it can. Otherwise it runs inside its child's generated loop, so that no row is built
+ * and no file path is copied for each deleted row.
  */
 final class CollectPositionsExec extends PhysicalOperator implements ScalaBridges.RowConsumer {
   private static final long serialVersionUID = 1;
@@ -46,6 +47,11 @@ final class CollectPositionsExec extends PhysicalOperator implements ScalaBridge
         .toJavaRDD()
         .mapPartitions(rows -> collectors.create().collect(rows))
         .rdd();
+  }
+
+  @Override
+  public boolean supportCodegen() {
+    return !(child() instanceof HandOffBatches.Exec);
   }
 
   @Override

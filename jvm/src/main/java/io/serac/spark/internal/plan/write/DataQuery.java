@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -112,7 +111,7 @@ final class DataQuery {
   }
 
   private LogicalPlan feedAll(LogicalPlan query) {
-    return FeedBatches.ifPossible(query, allColumns(query), session);
+    return FeedBatches.ofAllColumns(query, session);
   }
 
   /** For each column of a data file, its index in the query, unless the writer needs rows. */
@@ -124,14 +123,10 @@ final class DataQuery {
     List<Integer> written =
         names.size() > stored.size() && names.get(0).equals(OPERATION_COLUMN)
             ? stored.stream().map(name -> onlyIndexOf(name, names)).toList()
-            : allColumns(query);
+            : FeedBatches.allColumns(query);
     return Optional.of(written)
         .filter(indexes -> !indexes.contains(-1))
         .filter(indexes -> write.acceptsBatchesOf(indexes.stream().map(columns::get).toList()));
-  }
-
-  private static List<Integer> allColumns(LogicalPlan query) {
-    return IntStream.range(0, query.output().size()).boxed().toList();
   }
 
   private static int onlyIndexOf(String name, List<String> names) {

@@ -7,6 +7,7 @@ import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.operator.Operator;
 import io.serac.spark.internal.plan.operator.PhysicalOperator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -28,6 +29,14 @@ record FeedBatches(List<Integer> written) implements Operator {
             && (scan instanceof LogicalRelation || Plans.icebergScanOf(scan).isPresent())
         ? new LogicalOperator(new FeedBatches(written), query)
         : query;
+  }
+
+  static LogicalPlan ofAllColumns(LogicalPlan query, SparkSession session) {
+    return ifPossible(query, allColumns(query), session);
+  }
+
+  static List<Integer> allColumns(LogicalPlan query) {
+    return IntStream.range(0, query.output().size()).boxed().toList();
   }
 
   @Override

@@ -39,7 +39,7 @@ record HandOffBatches(ColumnSelection written, List<Attribute> columns) implemen
    * The physical node. It is a {@code ColumnarToRowTransition} so that Spark does not insert its
    * own conversion to rows below it.
    */
-  private static final class Exec extends PhysicalOperator implements ColumnarToRowTransition {
+  static final class Exec extends PhysicalOperator implements ColumnarToRowTransition {
     private static final long serialVersionUID = 1;
 
     private final HandOffBatches operator;

@@ -1,6 +1,8 @@
 package io.serac.spark.internal.plan.write;
 
 import io.serac.spark.internal.bridge.NativeDeletionVectors;
+import io.serac.spark.internal.bridge.PickedColumns;
+import io.serac.spark.internal.write.BatchHandOff;
 import io.serac.spark.internal.write.FileNumbers;
 import java.io.Serializable;
 import java.util.Iterator;
@@ -92,20 +94,37 @@ public final class PositionCollector {
   }
 
   /**
-   * Adds all of {@code rows} and returns {@link #finish}. This is used when the plan runs without
-   * generated code.
+   * Adds all of {@code rows}, which may be hand-offs of batches, and returns {@link #finish}. This
+   * is used when the plan runs without generated code.
    */
   public Iterator<InternalRow> collect(Iterator<InternalRow> rows) {
-    while (rows.hasNext()) {
-      InternalRow row = rows.next();
-      if (!selectFile(row.getUTF8String(layout.operator.file()))) {
-        addFile(
-            IntStream.range(0, row.numFields())
-                .mapToObj(i -> row.get(i, layout.input.fields()[i].dataType()))
-                .toArray());
-      }
-      add(row.getLong(layout.operator.position()));
-    }
+    rows.forEachRemaining(this::addRowOrBatch);
     return finish();
+  }
+
+  private void addRowOrBatch(InternalRow row) {
+    BatchHandOff handOff = BatchHandOff.from(row);
+    if (handOff == null) {
+      selectFileOf(row);
+      add(row.getLong(layout.operator.position()));
+    } else if (handOff.numRows() > 0 && !addNatively(handOff)) {
+      handOff.rows().forEachRemaining(this::addRowOrBatch);
+    }
+  }
+
+  private boolean addNatively(BatchHandOff handOff) {
+    PickedColumns columns = handOff.nativeColumns();
+    selectFileOf(handOff.rows().next());
+    return columns != null
+        && vectors.add(file, columns, layout.operator.file(), layout.operator.position());
+  }
+
+  private void selectFileOf(InternalRow row) {
+    if (!selectFile(row.getUTF8String(layout.operator.file()))) {
+      addFile(
+          IntStream.range(0, row.numFields())
+              .mapToObj(i -> row.get(i, layout.input.fields()[i].dataType()))
+              .toArray());
+    }
   }
 }

@@ -79,19 +79,19 @@ public final class WriteStrategy extends SparkStrategy {
   private LogicalPlan rewrite(LogicalPlan plan, Object stock) {
     Settings settings = Settings.of(session);
     Supplier<String> work = () -> "the write " + stock;
+    Set<String> reasons = new LinkedHashSet<>();
     return PlanFallback.attempt(
         settings,
         work,
         () ->
-            IcebergWrite.of(stock, settings, session, targetNames(plan))
-                .map(write -> accelerate(plan, stock, write))
+            IcebergWrite.of(stock, session, reasons::add, targetNames(plan))
+                .map(write -> accelerate(plan, stock, write, reasons))
                 .orElseGet(
                     () ->
                         leaveToStock(
                             plan,
                             stock,
-                            PlanFallback.label(
-                                work.get(), "position delete files are written by Iceberg"))),
+                            PlanFallback.label(work.get(), String.join(", ", reasons)))),
         label -> leaveToStock(plan, stock, label));
   }
 
@@ -106,7 +106,9 @@ public final class WriteStrategy extends SparkStrategy {
     return withWrite(plan, stock, labelled(stock, label + " ", Map.of()));
   }
 
-  private LogicalPlan accelerate(LogicalPlan plan, Object stock, IcebergWrite write) {
+  /** {@code leftToSpark} has the reason for each part of the write that is not native. */
+  private LogicalPlan accelerate(
+      LogicalPlan plan, Object stock, IcebergWrite write, Set<String> leftToSpark) {
     if (!(stock instanceof Write batchSource)) {
       return withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), NATIVE, Map.of()));
     }
@@ -117,7 +119,6 @@ public final class WriteStrategy extends SparkStrategy {
         Map.of(
             "toBatch", (arguments, original) -> write.wrap(batchSource.toBatch()),
             "supportedCustomMetrics", (arguments, original) -> metrics);
-    Set<String> leftToSpark = new LinkedHashSet<>();
     LogicalPlan rewritten =
         plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark::add));
     String reasons =
@@ -131,7 +132,7 @@ public final class WriteStrategy extends SparkStrategy {
   private LogicalPlan rewriteQuery(
       LogicalPlan query, LogicalPlan command, IcebergWrite write, Consumer<String> leftToSpark) {
     if (write.expectsBitmaps()) {
-      return CollectPositions.replacing(query, write.vectorTaskCount(), Setting.MEMORY.in(session));
+      return CollectPositions.replacing(query, write, session);
     } else if (command instanceof ReplaceData) {
       return new DataQuery(write, session, leftToSpark).ofCopyOnWrite(query);
     } else if (!(command instanceof RowLevelWrite)) {
