@@ -3,7 +3,6 @@ package io.serac.tests.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.TableBuilder;
@@ -219,7 +218,7 @@ class ShuffleTest {
     twins.assertSameLayout();
   }
 
-  /** Stock's reader takes the ORC file, so its rows and native batches meet in one task. */
+  /** With an ORC file the scan is stock's, and only the write is native. */
   @ParameterizedTest
   @CsvSource({"true, UPDATE", "true, MERGE", "false, UPDATE", "false, MERGE"})
   void copyOnWriteOverEqualityDeletesAndOrcFiles(boolean isSorted, String command) {
@@ -244,7 +243,7 @@ class ShuffleTest {
     Commit mixed =
         twins.runLeniently(table -> table.query(sql).with(Settings.STRICT, false)).serac();
 
-    assertThat(mixed.metric(Metrics.STOCK_SPLITS)).isPositive();
+    assertThat(mixed.run().plan()).containsPattern("NotAccelerated: .*ORC");
     assertThat(mixed.metric(Commit.ROWS_WRITTEN)).isGreaterThan(100);
     assertThat(mixed.metric(Commit.SORTED_ROWS)).isEqualTo(isSorted ? 298 : 0);
   }

@@ -11,6 +11,10 @@ public final class WriteMetrics {
   public static final Metric POSITIONS =
       new Metric.Count("seracPositionsDeleted", "positions deleted natively");
 
+  /** Of the node that collects positions, and not of the write. */
+  public static final Metric MASKED_POSITIONS =
+      new Metric.Count("seracMaskedPositions", "positions taken straight from the scan");
+
   public static final Metric PEAK_MEMORY =
       new Metric.PeakBytes("seracWriterPeakMemory", "peak native memory of a writer");
   public static final Metric STOCK_TASKS =

@@ -7,12 +7,16 @@ import io.serac.spark.internal.bridge.PickedColumns;
 import io.serac.spark.internal.spec.Encoded;
 import io.serac.spark.internal.write.BatchHandOff;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a task's input into native batches, whether it comes as rows or in hand-offs. */
+/**
+ * Turns a task's input into native batches, whether it comes as rows or in hand-offs. Any columns
+ * after those that a step needs are left out.
+ */
 final class IncomingBatches implements AutoCloseable {
   private final Iterator<InternalRow> input;
   private final int width;
@@ -69,9 +73,11 @@ final class IncomingBatches implements AutoCloseable {
       if (handOff == null) {
         return row;
       }
-      waiting = handOff.nativeColumns();
-      if (waiting == null) {
+      PickedColumns columns = handOff.nativeColumns();
+      if (columns == null) {
         stockRows = handOff.rows();
+      } else {
+        waiting = new PickedColumns(columns.batch(), Arrays.copyOf(columns.indexes(), width));
       }
     }
     return stockRows.next();

@@ -21,11 +21,12 @@ import org.jspecify.annotations.Nullable;
  * and a <em>piece</em>, which is the bytes of some rows that belong in one shuffle partition.
  *
  * <p>Spark's exchange can only hash a row to its partition. A partition's address is therefore a
- * number that Spark hashes to it. The exchange stays Spark's own, with all that adaptive query
- * execution does to it.
+ * positive number that Spark hashes to it. The exchange stays Spark's own, with all that adaptive
+ * query execution does to it.
  */
 public final class Pieces implements RowSource {
-  static final int PIECE_COLUMN = 1;
+  public static final int ADDRESS_COLUMN = 0;
+  public static final int PIECE_COLUMN = 1;
   private static final int SPARK_SEED = 42;
 
   private final IncomingBatches input;
@@ -90,7 +91,7 @@ public final class Pieces implements RowSource {
       partition = splitter.advance();
     }
     row.reset();
-    row.write(0, addresses[partition]);
+    row.write(ADDRESS_COLUMN, addresses[partition]);
     row.write(PIECE_COLUMN, splitter.piece());
     return row.getRow();
   }

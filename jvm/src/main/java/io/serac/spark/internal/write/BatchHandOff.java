@@ -34,13 +34,18 @@ public final class BatchHandOff {
 
   /** The hand-off that {@code row} carries, or null if it is an ordinary row. */
   public static @Nullable BatchHandOff from(InternalRow row) {
-    // In a copy-on-write command, Spark 4 gives the writer a view of some of the row's columns.
+    // In a row-level command, Spark gives the writer a view of some of the row's columns.
     boolean mayCarry = row instanceof Carrier || row instanceof ProjectingInternalRow;
     return mayCarry && row.get(0, DataTypes.NullType) instanceof BatchHandOff found ? found : null;
   }
 
   public InternalRow toRow() {
-    return new Carrier(this);
+    return toRow(SparkLine.WRITE_OPERATION);
+  }
+
+  /** {@code operation} tells the write task of a row-level command what to do with the row. */
+  public InternalRow toRow(int operation) {
+    return new Carrier(this, operation);
   }
 
   public int numRows() {
@@ -70,16 +75,17 @@ public final class BatchHandOff {
     private static final long serialVersionUID = 1;
 
     private final transient BatchHandOff handOff;
+    private final int operation;
 
-    Carrier(BatchHandOff handOff) {
+    Carrier(BatchHandOff handOff, int operation) {
       super(0);
       this.handOff = handOff;
+      this.operation = operation;
     }
 
-    /** Spark 4 looks in the first column of a copy-on-write row for what to do with it. */
     @Override
     public int getInt(int column) {
-      return column == 0 ? SparkLine.WRITE_OPERATION : super.getInt(column);
+      return column == 0 ? operation : super.getInt(column);
     }
 
     /** An ordinary row has only null for a column of the null type. */

@@ -41,6 +41,7 @@ public record Commit(Table table, Run run, List<Snapshot> snapshots, Set<Path> f
   public static final String SHUFFLED_ROWS = "seracShuffledRows";
   public static final String SORTED_ROWS = "seracSortedRows";
   public static final String SPILLED_BYTES = "seracSortSpill";
+  public static final String MASKED_POSITIONS = "seracMaskedPositions";
   public static final String POSITIONS_DELETED = "seracPositionsDeleted";
 
   /** Runs a statement with Serac off. */

@@ -45,7 +45,7 @@ public final class IcebergWrite {
   static final int FILES_PER_TASK = 100;
 
   private final SparkSession session;
-  private final WritePlan plan;
+  private WritePlan plan;
   private final StockWrite stockWrite;
   private @Nullable LongAccumulator copiedRows;
 
@@ -94,7 +94,7 @@ public final class IcebergWrite {
     DeleteColumns columns =
         deletes == null ? null : DeleteColumns.of(deletes.rowIdType(), deletes.metadataType());
     stock.snapshotSummary().put(IcebergTables.VERSION_KEY, NativeLibrary.version());
-    WritePlan plan = new WritePlan(stock.queryId(), settings, data, columns, positionFiles);
+    WritePlan plan = new WritePlan(stock.queryId(), settings, data, columns, positionFiles, false);
     return Optional.of(new IcebergWrite(session, plan, stock));
   }
 
@@ -109,12 +109,19 @@ public final class IcebergWrite {
     }
   }
 
-  /**
-   * Whether the writer expects each incoming row to hold a bitmap of deleted positions instead of a
-   * single position.
-   */
-  public boolean expectsBitmaps() {
-    return plan.expectsBitmaps();
+  /** Whether the write is a merge-on-read DELETE. */
+  public boolean onlyDeletes() {
+    return plan.data() == null;
+  }
+
+  /** Whether Serac writes delete files. */
+  public boolean writesDeletes() {
+    return plan.deleteColumns() != null;
+  }
+
+  /** Tells the writers that each deleting row holds a bitmap of positions instead of one. */
+  public void expectBitmaps() {
+    plan = plan.withBitmaps();
   }
 
   /**

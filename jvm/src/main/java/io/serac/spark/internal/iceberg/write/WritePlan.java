@@ -10,24 +10,22 @@ import org.jspecify.annotations.Nullable;
  * @param data null for a DELETE
  * @param deleteColumns null unless Serac writes the deletes. Iceberg's own writer then takes any
  * @param positionFiles null unless Serac writes them as position delete files, and not as vectors
+ * @param expectsBitmaps whether a deleting row holds a bitmap of positions instead of one
  */
 record WritePlan(
     String queryId,
     Settings settings,
     @Nullable DataPlan data,
     @Nullable DeleteColumns deleteColumns,
-    @Nullable PositionFilePlan positionFiles)
+    @Nullable PositionFilePlan positionFiles,
+    boolean expectsBitmaps)
     implements Serializable {
 
   boolean writesVectors() {
     return deleteColumns != null && positionFiles == null;
   }
 
-  /**
-   * Whether deletes arrive as bitmaps, which only a DELETE's can. They do not with {@code
-   * retryOnStock}, since a retry may use Iceberg's writer, which accepts only one position per row.
-   */
-  boolean expectsBitmaps() {
-    return data == null && !settings.retryOnStock();
+  WritePlan withBitmaps() {
+    return new WritePlan(queryId, settings, data, deleteColumns, positionFiles, true);
   }
 }

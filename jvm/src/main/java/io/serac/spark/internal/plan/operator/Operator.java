@@ -1,7 +1,9 @@
 package io.serac.spark.internal.plan.operator;
 
+import io.serac.spark.internal.metrics.Metric;
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
 
@@ -18,6 +20,10 @@ public interface Operator extends Serializable {
   /** The node's columns, given its child's. Most operators pass them on. */
   default List<Attribute> output(List<Attribute> input) {
     return input;
+  }
+
+  default Stream<Metric> declaredMetrics() {
+    return Stream.empty();
   }
 
   /** The physical node that runs this operator above {@code child}. */

@@ -3,11 +3,14 @@ package io.serac.spark.internal.plan.operator;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.ScalaBridges;
+import io.serac.spark.internal.metrics.NodeMetrics;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.jspecify.annotations.Nullable;
 
 /** The base class of the physical plan node that runs an {@link Operator}. */
 public abstract class PhysicalOperator extends ScalaBridges.Physical {
@@ -15,6 +18,7 @@ public abstract class PhysicalOperator extends ScalaBridges.Physical {
 
   private final Operator operator;
   private final SparkPlan child;
+  private transient @Nullable NodeMetrics metrics;
 
   protected PhysicalOperator(Operator operator, SparkPlan child) {
     this.operator = operator;
@@ -34,6 +38,18 @@ public abstract class PhysicalOperator extends ScalaBridges.Physical {
   @Override
   protected SparkPlan withChild(SparkPlan other) {
     return operator.over(other);
+  }
+
+  protected final synchronized NodeMetrics ownMetrics() {
+    if (metrics == null) {
+      metrics = new NodeMetrics(sparkContext(), operator.declaredMetrics());
+    }
+    return metrics;
+  }
+
+  @Override
+  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
+    return Scala.map(ownMetrics().byName());
   }
 
   @Override

@@ -1,15 +1,10 @@
 package io.serac.spark.internal.plan.operator;
 
-import io.serac.spark.internal.catalyst.Scala;
-import io.serac.spark.internal.metrics.Metric;
 import io.serac.spark.internal.metrics.NodeMetrics;
-import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An operator that is a function from its child's rows to its own. Either may be batches in
@@ -24,10 +19,6 @@ public interface RowOperator extends Operator {
     return "";
   }
 
-  default Stream<Metric> metrics() {
-    return Stream.empty();
-  }
-
   @Override
   default SparkPlan over(SparkPlan child) {
     return new Exec(this, child);
@@ -38,7 +29,6 @@ public interface RowOperator extends Operator {
     private static final long serialVersionUID = 1;
 
     private final RowOperator operator;
-    private transient @Nullable NodeMetrics metrics;
 
     private Exec(RowOperator operator, SparkPlan child) {
       super(operator, child);
@@ -48,18 +38,6 @@ public interface RowOperator extends Operator {
     @Override
     public RDD<InternalRow> doExecute() {
       return operator.apply(child().execute().toJavaRDD(), ownMetrics()).rdd();
-    }
-
-    private synchronized NodeMetrics ownMetrics() {
-      if (metrics == null) {
-        metrics = new NodeMetrics(sparkContext(), operator.metrics());
-      }
-      return metrics;
-    }
-
-    @Override
-    public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-      return Scala.map(ownMetrics().byName());
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.serac.spark.internal.metrics.NodeMetrics;
 import io.serac.spark.internal.plan.operator.RowOperator;
 import io.serac.spark.internal.shuffle.AssembledBatches;
 import io.serac.spark.internal.shuffle.KeyedRows;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -16,7 +17,8 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
  *
  * @param columns those of the rows that the node above expects
  */
-record AssembleBatches(KeyedRows rows, ColumnSelection handedOver, List<Attribute> columns)
+record AssembleBatches(
+    KeyedRows rows, ColumnSelection handedOver, Companion companion, List<Attribute> columns)
     implements RowOperator {
 
   @Override
@@ -31,7 +33,11 @@ record AssembleBatches(KeyedRows rows, ColumnSelection handedOver, List<Attribut
 
   @Override
   public JavaRDD<InternalRow> apply(JavaRDD<InternalRow> input, NodeMetrics metrics) {
-    return input.mapPartitions(
-        pieces -> new AssembledBatches(pieces, rows, new RowSelector(handedOver)).iterator());
+    return input.mapPartitions(part -> companion.receive(part, this::assemble));
+  }
+
+  /** Public because a function that Spark serializes refers to it. */
+  public Iterator<InternalRow> assemble(Iterator<InternalRow> pieces) {
+    return new AssembledBatches(pieces, rows, new RowSelector(handedOver)).iterator();
   }
 }

@@ -11,6 +11,7 @@ import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.shuffle.KeyedRows;
 import io.serac.spark.internal.spec.KeyedSpec.RowKey;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -38,10 +39,12 @@ public final class BatchShuffle {
   private static final double SIZE_RATIO = 0.65;
 
   private final Arrangement arrangement;
+  private final Companion companion;
   private final SparkSession session;
   private final long memoryMax;
 
-  public BatchShuffle(Arrangement arrangement, SparkSession session) {
+  public BatchShuffle(Arrangement arrangement, Companion companion, SparkSession session) {
+    this.companion = companion;
     this.arrangement = arrangement;
     this.session = session;
     this.memoryMax = Setting.MEMORY.in(session);
@@ -66,12 +69,14 @@ public final class BatchShuffle {
     Stream.of(shuffled, sorted).filter(rows -> !rows.keys().isEmpty()).forEach(KeyedRows::check);
 
     List<Attribute> output = Scala.toJava(arrangement.query().output());
-    LogicalPlan plan = feed.apply(new Project(Scala.list(carried.list()), arrangement.rows()));
+    List<NamedExpression> input = new ArrayList<>(carried.list());
+    input.addAll(companion.columns());
+    LogicalPlan plan = feed.apply(new Project(Scala.list(input), arrangement.rows()));
     if (arrangement.shuffle().isPresent()) {
       List<Attribute> columns = sortKeys.isEmpty() ? output : toSort;
       plan =
           new LogicalOperator(
-              new AssembleBatches(sorted, allOf(toSort), columns),
+              new AssembleBatches(sorted, allOf(toSort), companion, columns),
               exchange(arrangement.shuffle().get(), shuffled, plan));
     }
     if (!sortKeys.isEmpty()) {
@@ -113,6 +118,7 @@ public final class BatchShuffle {
             rows,
             arrangement.isByRange(),
             stock.numPartitions(),
+            companion,
             (arrangement.isByRange() ? "range " : "hash ") + arrangement.shuffleKeys(),
             List.of(address, Plans.newColumn("piece", DataTypes.BinaryType)));
     LogicalPlan pieces = new LogicalOperator(split, input);

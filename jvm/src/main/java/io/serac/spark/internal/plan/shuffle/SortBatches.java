@@ -35,7 +35,7 @@ record SortBatches(
   }
 
   @Override
-  public Stream<Metric> metrics() {
+  public Stream<Metric> declaredMetrics() {
     return Stream.of(
         ShuffleMetrics.SORTED_ROWS, ShuffleMetrics.SPILLED_BYTES, ShuffleMetrics.SORT_MEMORY);
   }

@@ -21,7 +21,12 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
  * @param columns the address and the piece
  */
 record SplitBatches(
-    KeyedRows rows, boolean byRange, int partitions, String details, List<Attribute> columns)
+    KeyedRows rows,
+    boolean byRange,
+    int partitions,
+    Companion companion,
+    String details,
+    List<Attribute> columns)
     implements RowOperator {
 
   @Override
@@ -35,8 +40,8 @@ record SplitBatches(
   }
 
   @Override
-  public Stream<Metric> metrics() {
-    return Stream.of(ShuffleMetrics.SHUFFLED_ROWS);
+  public Stream<Metric> declaredMetrics() {
+    return Stream.concat(Stream.of(ShuffleMetrics.SHUFFLED_ROWS), companion.declaredMetrics());
   }
 
   @Override
@@ -45,7 +50,8 @@ record SplitBatches(
         byRange
             ? new Distribution.Range(RangeBounds.of(input, rows, partitions))
             : new Distribution.Hash(partitions);
+    Pieces.Sender sender = new Pieces.Sender(rows, distribution, partitions, metrics);
     return input.mapPartitions(
-        new Pieces.Sender(rows, distribution, partitions, metrics)::piecesOf);
+        part -> companion.send(part, rows.type().size(), sender::piecesOf, metrics));
   }
 }

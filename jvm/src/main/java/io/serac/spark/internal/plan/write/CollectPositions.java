@@ -5,10 +5,13 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.iceberg.scan.ScanLayout;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
+import io.serac.spark.internal.metrics.Metric;
+import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.operator.Operator;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -30,7 +33,7 @@ import scala.Option;
  * @param file the index of the column with the data file's path
  * @param position the index of the column with the row's position
  */
-record CollectPositions(int file, int position, Attribute bitmap, long memoryMax)
+public record CollectPositions(int file, int position, Attribute bitmap, long memoryMax)
     implements Operator {
 
   /**
@@ -41,10 +44,8 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     LogicalPlan rows = withoutDistribution(query);
     List<Attribute> columns = Scala.toJava(rows.output());
     List<String> names = columns.stream().map(Attribute::name).toList();
-    Attribute bitmap = Plans.newColumn("positions", DataTypes.BinaryType);
-    CollectPositions operator =
-        new CollectPositions(
-            names.indexOf("_file"), names.indexOf("_pos"), bitmap, Setting.MEMORY.in(session));
+    CollectPositions operator = at(names.indexOf("_file"), names.indexOf("_pos"), session);
+    write.expectBitmaps();
     LogicalPlan bitmaps = new LogicalOperator(operator, FeedBatches.ofAllColumns(rows, session));
     if (!write.deletesByPartition() && hasOneTaskForEachFile(rows)) {
       return bitmaps;
@@ -59,6 +60,11 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
         bitmaps,
         Option.apply(write.vectorTaskCount()),
         Option.empty());
+  }
+
+  static CollectPositions at(int file, int position, SparkSession session) {
+    Attribute bitmap = Plans.newColumn("positions", DataTypes.BinaryType);
+    return new CollectPositions(file, position, bitmap, Setting.MEMORY.in(session));
   }
 
   private static LogicalPlan withoutDistribution(LogicalPlan query) {
@@ -88,6 +94,11 @@ record CollectPositions(int file, int position, Attribute bitmap, long memoryMax
     List<Attribute> output = new ArrayList<>(input);
     output.set(position, bitmap);
     return output;
+  }
+
+  @Override
+  public Stream<Metric> declaredMetrics() {
+    return Stream.of(WriteMetrics.MASKED_POSITIONS);
   }
 
   @Override

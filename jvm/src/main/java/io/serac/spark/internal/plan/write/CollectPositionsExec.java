@@ -2,6 +2,7 @@ package io.serac.spark.internal.plan.write;
 
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.ScalaBridges;
+import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.operator.PhysicalOperator;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +37,8 @@ final class CollectPositionsExec extends PhysicalOperator implements ScalaBridge
   }
 
   private PositionCollector.Factory collectors() {
-    return new PositionCollector.Factory(operator, child().schema(), schema());
+    return new PositionCollector.Factory(
+        operator, 0, child().schema(), ownMetrics().of(WriteMetrics.MASKED_POSITIONS));
   }
 
   @Override

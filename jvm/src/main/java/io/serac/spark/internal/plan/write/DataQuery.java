@@ -11,13 +11,13 @@ import io.serac.spark.internal.plan.merge.SplitMerge;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.shuffle.Arrangement;
 import io.serac.spark.internal.plan.shuffle.BatchShuffle;
+import io.serac.spark.internal.plan.shuffle.Companion;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
@@ -27,8 +27,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Union;
  * is an append, an overwrite, a compaction or a copy-on-write command.
  */
 final class DataQuery {
-  private static final String OPERATION_COLUMN = "__row_operation";
-
   private final IcebergWrite write;
   private final SparkSession session;
   private final Consumer<String> leftToSpark;
@@ -99,38 +97,17 @@ final class DataQuery {
   /** {@code feed} rewrites the query below a shuffle or a sort that has become native. */
   private LogicalPlan inBatches(LogicalPlan query, UnaryOperator<LogicalPlan> feed) {
     Optional<Arrangement> arrangement = Arrangement.of(query);
-    Optional<List<Integer>> written = writtenColumns(query);
     if (arrangement.isEmpty()) {
-      return written.map(columns -> FeedBatches.ifPossible(query, columns, session)).orElse(query);
-    } else if (written.isEmpty()) {
-      leftToSpark.accept("the query's columns are not of the table's own types");
-      return query;
+      return WrittenColumns.of(query, write)
+          .map(written -> FeedBatches.ifPossible(query, written, session))
+          .orElse(query);
     }
-    return attempt(() -> new BatchShuffle(arrangement.get(), session).plan(written.get(), feed))
-        .orElse(query);
+    BatchShuffle shuffle = new BatchShuffle(arrangement.get(), Companion.NONE, session);
+    return attempt(() -> shuffle.plan(WrittenColumns.require(query, write), feed)).orElse(query);
   }
 
   private LogicalPlan feedAll(LogicalPlan query) {
     return FeedBatches.ofAllColumns(query, session);
-  }
-
-  /** For each column of a data file, its index in the query, unless the writer needs rows. */
-  private Optional<List<Integer>> writtenColumns(LogicalPlan query) {
-    List<Attribute> columns = Scala.toJava(query.output());
-    List<String> names = columns.stream().map(Attribute::name).toList();
-    List<String> stored = write.columnNames();
-    // On Spark 4, a copy-on-write row also has an operation code and metadata columns.
-    List<Integer> written =
-        names.size() > stored.size() && names.get(0).equals(OPERATION_COLUMN)
-            ? stored.stream().map(name -> onlyIndexOf(name, names)).toList()
-            : FeedBatches.allColumns(query);
-    return Optional.of(written)
-        .filter(indexes -> !indexes.contains(-1))
-        .filter(indexes -> write.acceptsBatchesOf(indexes.stream().map(columns::get).toList()));
-  }
-
-  private static int onlyIndexOf(String name, List<String> names) {
-    return names.indexOf(name) == names.lastIndexOf(name) ? names.indexOf(name) : -1;
   }
 
   private <T> Optional<T> attempt(Supplier<T> step) {

@@ -10,6 +10,9 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
@@ -19,22 +22,24 @@ import org.jspecify.annotations.Nullable;
  * generated code calls it.
  */
 public final class PositionCollector {
-  /** What a task needs to make its collector. */
-  public static final class Factory implements Serializable {
-    private static final long serialVersionUID = 1;
-
-    private final CollectPositions operator;
-    private final StructType input;
-    private final StructType output;
-
-    Factory(CollectPositions operator, StructType input, StructType output) {
-      this.operator = operator;
-      this.input = input;
-      this.output = output;
-    }
+  /**
+   * What a task needs to make its collector.
+   *
+   * @param first the index in the input of the first column that {@code operator} counts from
+   * @param input the types of that column and those after it
+   */
+  public record Factory(CollectPositions operator, int first, StructType input, SQLMetric masked)
+      implements Serializable {
 
     public PositionCollector create() {
       return new PositionCollector(this);
+    }
+
+    StructType output() {
+      StructField[] fields = input.fields().clone();
+      fields[operator.position()] =
+          DataTypes.createStructField("positions", DataTypes.BinaryType, false);
+      return new StructType(fields);
     }
   }
 
@@ -82,7 +87,7 @@ public final class PositionCollector {
 
   /** Returns one row for each file, with the bitmap of its positions. */
   public Iterator<InternalRow> finish() {
-    UnsafeProjection toBinary = UnsafeProjection.create(layout.output);
+    UnsafeProjection toBinary = UnsafeProjection.create(layout.output());
     return IntStream.range(0, files.size())
         .<InternalRow>mapToObj(
             number -> {
@@ -102,11 +107,11 @@ public final class PositionCollector {
     return finish();
   }
 
-  private void addRowOrBatch(InternalRow row) {
+  void addRowOrBatch(InternalRow row) {
     BatchHandOff handOff = BatchHandOff.from(row);
     if (handOff == null) {
       selectFileOf(row);
-      add(row.getLong(layout.operator.position()));
+      add(row.getLong(layout.first + layout.operator.position()));
     } else if (handOff.numRows() > 0 && !addNatively(handOff)) {
       handOff.rows().forEachRemaining(this::addRowOrBatch);
     }
@@ -115,15 +120,20 @@ public final class PositionCollector {
   private boolean addNatively(BatchHandOff handOff) {
     PickedColumns columns = handOff.nativeColumns();
     selectFileOf(handOff.rows().next());
-    return columns != null
-        && vectors.add(file, columns, layout.operator.file(), layout.operator.position());
+    int path = layout.first + layout.operator.file();
+    if (columns == null
+        || !vectors.add(file, columns, path, layout.first + layout.operator.position())) {
+      return false;
+    }
+    layout.masked.add(handOff.numRows());
+    return true;
   }
 
   private void selectFileOf(InternalRow row) {
-    if (!selectFile(row.getUTF8String(layout.operator.file()))) {
+    if (!selectFile(row.getUTF8String(layout.first + layout.operator.file()))) {
       addFile(
-          IntStream.range(0, row.numFields())
-              .mapToObj(i -> row.get(i, layout.input.fields()[i].dataType()))
+          IntStream.range(0, layout.input.size())
+              .mapToObj(i -> row.get(layout.first + i, layout.input.fields()[i].dataType()))
               .toArray());
     }
   }

@@ -131,7 +131,8 @@ public final class WriteStrategy extends SparkStrategy {
   /** Changes the query of {@code command} so that fewer rows are built and shuffled. */
   private LogicalPlan rewriteQuery(
       LogicalPlan query, LogicalPlan command, IcebergWrite write, Consumer<String> leftToSpark) {
-    if (write.expectsBitmaps()) {
+    // A retry on stock would use Iceberg's writer, which cannot read bitmaps.
+    if (write.onlyDeletes() && !Setting.RETRY_ON_STOCK.in(session)) {
       return CollectPositions.replacing(query, write, session);
     } else if (command instanceof ReplaceData) {
       return new DataQuery(write, session, leftToSpark).ofCopyOnWrite(query);
@@ -139,14 +140,15 @@ public final class WriteStrategy extends SparkStrategy {
       return new DataQuery(write, session, leftToSpark).ofLoad(query);
     }
     try {
-      return withPrefilter(query);
+      return BatchUpdate.isUpdate(query)
+          ? BatchUpdate.of(query, write, session)
+          : withPrefilter(query);
     } catch (UnsupportedException refusal) {
       leftToSpark.accept(refusal.reason());
       return query;
     }
   }
 
-  /** Of the other merge-on-read commands, only a MERGE's query changes. */
   private LogicalPlan withPrefilter(LogicalPlan query) {
     if (query instanceof MergeRows merge) {
       return MergePrefilter.addTo(merge, session);
