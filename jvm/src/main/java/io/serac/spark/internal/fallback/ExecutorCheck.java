@@ -27,6 +27,9 @@ public final class ExecutorCheck {
   /** Throws {@link UnsupportedException} if they cannot. The first call runs one task. */
   @SuppressWarnings("serial") // the lambda calls a private method, which holds no secret
   public static void require(SparkSession session) {
+    if (Setting.RETRY_ON_STOCK.in(session)) {
+      throw new UnsupportedException("stock could not retry a task that reads batches or bitmaps");
+    }
     long memory = Setting.MEMORY.in(session);
     if (memory > 0 && memory < MIN_MEMORY) {
       throw new UnsupportedException(Setting.MEMORY.key() + " is less than 1m");

@@ -94,8 +94,6 @@ public final class BatchShuffle {
     arrangement.sort().ifPresent(node -> Settings.requireSwitch(session, Setting.SORT));
     if (arrangement.query().isStreaming()) {
       throw new UnsupportedException("a stream counts the rows that reach its writer");
-    } else if (Setting.RETRY_ON_STOCK.in(session)) {
-      throw new UnsupportedException("stock could not retry a task that reads batches");
     } else if (arrangement.sort().isPresent()
         && session.sparkContext().conf().getBoolean("spark.io.encryption.enabled", false)) {
       throw new UnsupportedException("the sort would not encrypt what it spills");

@@ -6,6 +6,7 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
+import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.fallback.PlanFallback;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
 import io.serac.spark.internal.metrics.WriteMetrics;
@@ -131,15 +132,16 @@ public final class WriteStrategy extends SparkStrategy {
   /** Changes the query of {@code command} so that fewer rows are built and shuffled. */
   private LogicalPlan rewriteQuery(
       LogicalPlan query, LogicalPlan command, IcebergWrite write, Consumer<String> leftToSpark) {
-    // A retry on stock would use Iceberg's writer, which cannot read bitmaps.
-    if (write.onlyDeletes() && !Setting.RETRY_ON_STOCK.in(session)) {
-      return CollectPositions.replacing(query, write, session);
-    } else if (command instanceof ReplaceData) {
+    if (command instanceof ReplaceData) {
       return new DataQuery(write, session, leftToSpark).ofCopyOnWrite(query);
     } else if (!(command instanceof RowLevelWrite)) {
       return new DataQuery(write, session, leftToSpark).ofLoad(query);
     }
     try {
+      if (write.onlyDeletes()) {
+        ExecutorCheck.require(session);
+        return CollectPositions.replacing(query, write, session);
+      }
       return BatchUpdate.isUpdate(query)
           ? BatchUpdate.of(query, write, session)
           : withPrefilter(query);
