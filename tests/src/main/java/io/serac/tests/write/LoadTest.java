@@ -104,6 +104,8 @@ class LoadTest {
     for (boolean isEnabled : new boolean[] {false, true}) {
       var load = table.query(insert("d", "true")).with(Settings.ENABLED, isEnabled);
 
+      assertThat(table.query("EXPLAIN " + insert("d", "true")).run().rows().toString())
+          .contains("SeracFeedBatches");
       assertThat(Commit.failing(table, load, "CAST_OVERFLOW_IN_TABLE_INSERT").snapshots())
           .isEmpty();
     }

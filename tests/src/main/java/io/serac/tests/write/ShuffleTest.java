@@ -14,6 +14,7 @@ import io.serac.tests.write.support.TwinTables;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -173,6 +174,8 @@ class ShuffleTest {
         sorted(byKey().rowLevelMode("copy-on-write"))
             .prepare("INSERT INTO {t} " + rows(ROWS))
             .with(Settings.FILTERED_ROWS, 1)
+            .with(Settings.RANGE_SAMPLE, ROWS)
+            .with(Settings.SHUFFLE_PARTITIONS, 200)
             .comparedBy(
                 "SELECT *, if(id < %d, _row_id, null), _last_updated_sequence_number FROM {t}"
                     .formatted(ROWS));
@@ -181,6 +184,9 @@ class ShuffleTest {
 
     long written = commits.serac().metric(Commit.ROWS_WRITTEN);
     assertNative(commits.serac(), written, written);
+    assertThat(commits.serac().run().nodes(SortMergeJoinExec.class))
+        .as("joins, whose input AQE should coalesce")
+        .allMatch(join -> join.toString().split("AQEShuffleRead").length > 2);
     twins.assertSameLayout();
     commits.assertSame(
         commit ->
@@ -195,7 +201,8 @@ class ShuffleTest {
       value = {
         "s DESC NULLS LAST, id | 1",
         "zorder(day, s)        | 1",
-        "day, id               | 3"
+        "day, id               | 3",
+        "zorder(day, s)        | 3"
       })
   void compactionSortsAsStockDoes(String order, int rangesPerFile) {
     TwinTables twins =

@@ -17,27 +17,27 @@ import org.apache.spark.sql.catalyst.plans.logical.Sort;
  * The nodes at the top of a write's query that bring its rows into their tasks and their order.
  * Each part may be missing.
  *
- * @param project picks the written columns, without those that only served as keys
  * @param coalesce Iceberg's node that lets one task of a compaction write several sorted ranges
+ * @param project picks the written columns, without those that only served as keys
  * @param sort sorts within each task
  * @param shuffle distributes by hash or by range
  * @param rows the query below all these
  */
 public record Arrangement(
     LogicalPlan query,
-    Optional<Project> project,
     Optional<LogicalPlan> coalesce,
+    Optional<Project> project,
     Optional<Sort> sort,
     Optional<LogicalPlan> shuffle,
     LogicalPlan rows) {
 
   /** Finds the arrangement of {@code query}, if it shuffles by keys or sorts. */
   public static Optional<Arrangement> of(LogicalPlan query) {
-    Optional<Project> project = as(Project.class, query);
-    LogicalPlan rest = below(project, query);
     Optional<LogicalPlan> coalesce =
-        Optional.of(rest).filter(node -> node.nodeName().equals("OrderAwareCoalesce"));
-    rest = below(coalesce, rest);
+        Optional.of(query).filter(node -> node.nodeName().equals("OrderAwareCoalesce"));
+    LogicalPlan rest = below(coalesce, query);
+    Optional<Project> project = as(Project.class, rest);
+    rest = below(project, rest);
     Optional<Sort> sort = as(Sort.class, rest).filter(node -> !node.global());
     rest = below(sort, rest);
     Optional<LogicalPlan> shuffle =
@@ -49,7 +49,7 @@ public record Arrangement(
     return sort.isEmpty() && shuffle.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            new Arrangement(query, project, coalesce, sort, shuffle, below(shuffle, rest)));
+            new Arrangement(query, coalesce, project, sort, shuffle, below(shuffle, rest)));
   }
 
   private static <T> Optional<T> as(Class<T> type, LogicalPlan node) {
