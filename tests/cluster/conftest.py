@@ -95,7 +95,7 @@ def spark(pytestconfig, tmp_path):
 
 @pytest.fixture
 def two_hosts(spark):
-    """The URL of a cluster whose workers have two names, since Spark speculates only across hosts."""
+    """The URL of a cluster with two host names, since Spark speculates only across hosts."""
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     url = f"spark://127.0.0.1:{port}"
