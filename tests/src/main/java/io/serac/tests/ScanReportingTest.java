@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.spark.internal.metrics.ComputeMetrics;
 import io.serac.spark.internal.metrics.ScanMetrics;
+import io.serac.spark.internal.metrics.ShuffleMetrics;
 import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.tests.support.DeltaTable;
 import io.serac.tests.support.Metrics;
@@ -88,7 +89,16 @@ class ScanReportingTest {
 
     assertThat(documented)
         .containsExactlyInAnyOrderElementsOf(
-            Stream.of(ScanMetrics.declared(), ComputeMetrics.declared(), WriteMetrics.declared())
+            Stream.of(
+                    ScanMetrics.declared(),
+                    ComputeMetrics.declared(),
+                    WriteMetrics.declared(),
+                    Stream.of(
+                        WriteMetrics.MASKED_POSITIONS,
+                        ShuffleMetrics.SHUFFLED_ROWS,
+                        ShuffleMetrics.SORTED_ROWS,
+                        ShuffleMetrics.SPILLED_BYTES,
+                        ShuffleMetrics.SORT_MEMORY))
                 .flatMap(metrics -> metrics)
                 .map(metric -> metric.name() + ": " + metric.description())
                 .toList());
