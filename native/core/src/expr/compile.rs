@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::hash::BloomFilter;
 use super::pattern::Pattern;
-use super::{Expression, PerEntry, Scalar, Step};
+use super::{Expression, PerEntry, Scalar, Step, z_order};
 use crate::Result;
 use crate::error::internal;
 use crate::filter::{Condition, constant};
@@ -103,6 +103,9 @@ fn step_of(function: &Function, arguments: &[Expr], inputs: &mut Vec<Expression>
         (Function::IsNull, [_]) => return Ok(Step::IsNull),
         (Function::Compare(Comparison::NullSafeEq), [_, _]) => return Ok(Step::NullSafeEq),
         (Function::XxHash64(seed), [_, ..]) => return Ok(Step::XxHash64(*seed)),
+        (Function::Interleave(spec), [_, ..]) if arguments.len() <= z_order::MAX_COLUMNS => {
+            return Ok(Step::ZOrder(spec.clone()));
+        }
         (Function::In(values), [_]) => {
             return Ok(Step::In {
                 list: Box::new(Condition::one_of(vec![0], inputs[0].kind, values)?),
@@ -150,6 +153,7 @@ fn step_of(function: &Function, arguments: &[Expr], inputs: &mut Vec<Expression>
             Function::AssertNotNull
             | Function::IsNull
             | Function::XxHash64(_)
+            | Function::Interleave(_)
             | Function::In(_)
             | Function::InLongs(_),
             _,

@@ -17,6 +17,7 @@ mod per_entry;
 mod scalar;
 mod text;
 mod time;
+mod z_order;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use serac_kernels::Mask;
 use crate::column::{Column, Values};
 use crate::filter::Condition;
 use crate::schema::{FieldPath, Primitive};
+use crate::spec::ZOrder;
 
 /// Only Spark can say what the result is for one of the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +74,7 @@ enum Step {
         has_null: bool,
     },
     XxHash64(i64),
+    ZOrder(ZOrder),
     /// A function that is null whenever an argument is.
     Scalar(Arc<Scalar>),
 }
@@ -101,6 +104,7 @@ impl Expression {
                 compare::is_in(inputs[0].evaluate(columns, active)?, list, *has_null)?
             }
             Step::XxHash64(seed) => hash::xxhash64(&evaluate_all(inputs, columns, active)?, *seed),
+            Step::ZOrder(spec) => z_order::keys(spec, &evaluate_all(inputs, columns, active)?)?,
             Step::Scalar(function) => {
                 function.apply(&evaluate_all(inputs, columns, active)?, self.kind, active)?
             }
@@ -169,6 +173,7 @@ impl Expression {
             _ if !self.kind.is_bytes() => 0,
             Step::Field(path) => columns[path[0]].expanded_size(),
             Step::Constant(Some(value)) => rows * value.expanded_size(),
+            Step::ZOrder(spec) => rows * z_order::row_memory(spec, self.inputs.len()),
             Step::PerEntry(per_entry) => of_inputs(&columns[per_entry.path[0]..]),
             _ => of_inputs(columns),
         }

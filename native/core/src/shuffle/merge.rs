@@ -4,6 +4,7 @@
 //! sorts all rows in memory that no unread row can precede. If there are no runs, the first round is
 //! the whole sort.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use arrow_row::Rows;
@@ -15,13 +16,15 @@ use super::runs::Run;
 use crate::Result;
 use crate::column::{Column, ColumnSet};
 
-/// What a row takes beside its values and its key: its size, the key's offset, and its entry.
-const BYTES_PER_ROW: usize = 2 * size_of::<usize>() + size_of::<Entry>();
+/// What a row takes beside its values and its key: its size, its entry, and its place in the
+/// order of its block.
+const BYTES_PER_ROW: usize = size_of::<usize>() + size_of::<Entry>() + size_of::<u32>();
 const PREFIX_BYTES: usize = 16;
 
 /// Expanded rows with their keys.
 pub struct Block {
     columns: Vec<Column>,
+    /// Only rows that were in no round yet are sure to have their keys here.
     keys: Rows,
     /// The memory that each row takes while it is sorted.
     sizes: Vec<usize>,
@@ -56,7 +59,7 @@ impl Block {
             keys.encode(&borrowed)?,
         );
         for (size, key) in sizes.iter_mut().zip(&keys) {
-            *size += key.data().len() + BYTES_PER_ROW;
+            *size += key.data().len() + size_of::<usize>() + BYTES_PER_ROW;
         }
         Ok(Self {
             columns,
@@ -68,7 +71,7 @@ impl Block {
     pub fn memory(&self) -> usize {
         let of_column = |column: &Column| size_of::<Column>() + column.memory();
         let values: usize = self.columns.iter().map(of_column).sum();
-        values + self.keys.size() + self.sizes.len() * (size_of::<usize>() + size_of::<Entry>())
+        values + self.keys.size() + self.sizes.len() * BYTES_PER_ROW
     }
 
     fn key(&self, row: usize) -> &[u8] {
@@ -95,8 +98,27 @@ impl Block {
 
 impl Merge {
     /// Sorts blocks that are in no order.
-    pub fn of_blocks(blocks: Vec<Block>) -> Self {
-        Self::new(blocks.into_iter().map(|block| (block, None)))
+    pub fn of_blocks(keys: &Keys, blocks: Vec<Block>) -> Result<Self> {
+        let mut merge = Self::new(blocks.into_iter().map(|block| (block, None)));
+        merge.start_round(keys)?;
+        merge.align_blocks();
+        Ok(merge)
+    }
+
+    /// Moves the rows within each block into the order of the round, which must have them all. One
+    /// block fits into the cache, and afterwards each is read from front to back. Gathering rows from
+    /// all blocks at random would miss the cache for every value.
+    fn align_blocks(&mut self) {
+        let list = |source: &Source| Vec::with_capacity(source.block.len());
+        let mut orders: Vec<_> = self.sources.iter().map(list).collect();
+        for Entry { place, .. } in &mut self.round {
+            let order = &mut orders[place.source as usize];
+            order.push(replace(&mut place.row, order.len() as u32));
+        }
+        for (Source { block, .. }, order) in self.sources.iter_mut().zip(orders) {
+            (block.columns.iter_mut()).for_each(|column| *column = column.take(&order));
+            block.sizes = order.iter().map(|&row| block.sizes[row as usize]).collect();
+        }
     }
 
     pub fn of_runs(keys: &Keys, runs: Vec<Run>) -> Result<Self> {

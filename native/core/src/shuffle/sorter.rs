@@ -152,7 +152,7 @@ impl Sorter {
     }
 
     fn spill(&mut self) -> Result<()> {
-        let merge = Merge::of_blocks(take(&mut self.blocks));
+        let merge = Merge::of_blocks(&self.keys, take(&mut self.blocks))?;
         let run = self.write_run(merge)?;
         self.runs.push(run);
         self.held = 0;
@@ -174,7 +174,7 @@ impl Sorter {
     /// Merges neighbouring runs until one merge can take all that are left, and returns that.
     fn last_merge(&mut self) -> Result<Merge> {
         if self.runs.is_empty() {
-            return Ok(Merge::of_blocks(take(&mut self.blocks)));
+            return Merge::of_blocks(&self.keys, take(&mut self.blocks));
         }
         self.spill()?;
         loop {

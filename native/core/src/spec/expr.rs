@@ -105,6 +105,20 @@ pub enum Function {
     XxHash64(i64),
     /// Whether a long may be in this bloom filter, which Spark serialized.
     MightContain(#[serde(with = "hex")] Vec<u8>),
+    /// Iceberg's z-order key of the arguments. An instant counts in whole seconds.
+    Interleave(ZOrder),
+}
+
+/// The parameters of [`Function::Interleave`].
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ZOrder {
+    /// How many bytes of a string or a binary value count. Any other value gives eight.
+    pub text_bytes: usize,
+    /// The length of the key.
+    pub key_bytes: usize,
+    /// How far a float's bits are shifted to spread its sign, which differs between releases.
+    pub float_shift: u32,
 }
 
 /// A comparison operator.

@@ -21,7 +21,7 @@ pub use deletes::{
     Delete, DeleteFile, DeltaVector, DeltaVectorSource, EqualityDeletes, EqualityFile, FileRef,
     VectorRef,
 };
-pub use expr::{Comparison, EvalMode, Expr, Function, Operator, TimePart, TimeUnit, Zone};
+pub use expr::{Comparison, EvalMode, Expr, Function, Operator, TimePart, TimeUnit, ZOrder, Zone};
 pub use results::{ColumnResult, FileResult, Partition, ValueRange, VectorResult, VectorsResult};
 pub use scan::{Generated, MappedField, ScanSpec, SparkRules, SplitSpec};
 pub use shuffle::{Distribution, EncodedKey, KeySample, KeyedSpec, RowKey, ShuffleSpec};

@@ -137,6 +137,7 @@ class SpecTwinsTest {
             new Function.ToLocal(zone),
             new Function.ToInstant(zone),
             new Function.XxHash64(42),
+            new Function.Interleave(4, 12, 63),
             new Function.MightContain(new Bytes("01")));
     Expr constant = new Expr.Constant(value("61"), PrimitiveType.Simple.STRING);
     return new FilterSpec(

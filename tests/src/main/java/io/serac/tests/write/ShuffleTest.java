@@ -1,10 +1,12 @@
 package io.serac.tests.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.Statement;
 import io.serac.tests.support.TableBuilder;
 import io.serac.tests.support.TestTable;
 import io.serac.tests.write.support.Commands;
@@ -193,6 +195,51 @@ class ShuffleTest {
             commit.snapshot().summary().entrySet().stream()
                 .filter(entry -> entry.getKey().matches(".*(records|files|rows.*)"))
                 .collect(Collectors.toSet()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"8, 1000", "3, 1000", "13, 21"})
+  void theZOrderKeyOfEachTypeIsIcebergs(int textBytes, int keyBytes) {
+    String columns =
+        "id bigint, i int, f float, d double, b boolean, s string, bin binary, day date,"
+            + " at timestamp";
+    String values =
+        """
+        INSERT INTO {t} SELECT id, if(id % 9 = 0, null, hash(id) % 3),
+          float(element_at(array('-0.0', '0', 'NaN', '-1.5', '1.1', null), 1 + pmod(hash(id, 1), 6))),
+          if(id % 5 = 0, null, 1 + hash(id, 2) / 1e17) * if(id % 2 = 0, 1, -1), hash(id, 3) > 0,
+          if(id % 7 = 0, null, concat(repeat('a', pmod(hash(id, 4), 3)), repeat('é€😀', id % 3))),
+          if(id % 11 = 0, null, unhex(repeat('f0', pmod(hash(id, 5), 15)))),
+          date_add('1970-01-01', hash(id, 6) % 3), timestamp_micros(hash(id, 7) % 3000000)
+        FROM range(0, 2000, 1, 1)
+        """;
+    TwinTables twins = TwinTables.of(TestTable.of(columns)).prepare(values);
+    for (String order : List.of("i, f, b, id", "s, bin, id", "day, at, id", "d, id")) {
+      String arguments =
+          """
+          strategy => 'sort', sort_order => 'zorder(%s)', options => map('rewrite-all', 'true',
+            'var-length-contribution', '%d', 'max-output-size', '%d')
+          """
+              .formatted(order, textBytes, keyBytes);
+
+      Commit commit =
+          twins.write(table -> table.query(table.call("rewrite_data_files", arguments))).serac();
+
+      assertThat(commit.metric("seracComputedRows")).as(order).isGreaterThanOrEqualTo(2000);
+      twins.assertSameLayout();
+    }
+  }
+
+  @Test
+  void strictModeForAllFailsAShuffleThatIsLeftToSpark() {
+    Statement insert =
+        TestTable.of(COLUMNS)
+            .create()
+            .query("INSERT INTO {t} " + rows(10) + " DISTRIBUTE BY array(k)");
+
+    insert.with(Settings.STRICT, true).run();
+    assertThatThrownBy(insert.with(Settings.STRICT, "all")::run)
+        .hasMessageContaining("a key is not a primitive column");
   }
 
   @ParameterizedTest

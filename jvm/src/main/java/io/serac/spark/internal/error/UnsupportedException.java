@@ -21,7 +21,8 @@ public final class UnsupportedException extends RuntimeException {
   private final Cause kind;
 
   /**
-   * Creates an exception with the cause {@link Cause#WORK}. The native core calls this constructor.
+   * Creates an exception with the cause {@link Cause#MISSING_FEATURE}. The native core calls this
+   * constructor.
    */
   public UnsupportedException(String reason) {
     this(Cause.MISSING_FEATURE, reason);

@@ -139,6 +139,7 @@ public final class ExprTranslator {
     return (function instanceof Function.Arithmetic math && math.mode() == EvalMode.ANSI)
         || (function instanceof Function.Cast cast && cast.mode() == EvalMode.ANSI)
         || function == ASSERT_NOT_NULL
+        || function instanceof Function.Interleave
         || call.type() instanceof PrimitiveType.Timestamp
         || call.arguments().stream().anyMatch(ExprTranslator::mayFail);
   }
@@ -201,6 +202,7 @@ public final class ExprTranslator {
         .or(() -> Casts.translate(expression, this))
         .or(() -> StringFunctions.translate(expression, this))
         .or(() -> TimeFunctions.translate(expression, this))
+        .or(() -> ZOrderKey.translate(expression, this))
         .orElseThrow(() -> notNative(expression));
   }
 

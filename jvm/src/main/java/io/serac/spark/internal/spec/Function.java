@@ -59,6 +59,9 @@ public sealed interface Function {
   /** Whether a long may be in a bloom filter that Spark serialized. */
   record MightContain(Bytes filter) implements Function {}
 
+  /** Iceberg's z-order key. */
+  record Interleave(int textBytes, int keyBytes, int floatShift) implements Function {}
+
   /** The operator of a {@link Compare}. */
   enum Comparison {
     EQ,

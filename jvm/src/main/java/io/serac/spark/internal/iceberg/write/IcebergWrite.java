@@ -7,6 +7,7 @@ import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.SparkTypes;
 import io.serac.spark.internal.fallback.ExecutorCheck;
+import io.serac.spark.internal.fallback.LeftToSpark;
 import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.encryption.PlaintextEncryptionManager;
@@ -59,29 +59,32 @@ public final class IcebergWrite {
    * Plans the native form of {@code write}. The result is empty if it writes nothing but position
    * delete files, and Iceberg has to write those.
    *
-   * @param leftToIceberg is told the reason if Iceberg writes the position delete files
    * @throws UnsupportedException if the write stays on stock
    */
   public static Optional<IcebergWrite> of(
-      Object write, SparkSession session, Consumer<String> leftToIceberg, String... tableNames) {
+      Object write,
+      SparkSession session,
+      Settings settings,
+      LeftToSpark leftToSpark,
+      String... tableNames) {
     if (write.getClass().getSimpleName().equals("SparkPositionDeletesRewrite")) {
-      leftToIceberg.accept("Iceberg rewrites position delete files");
+      leftToSpark.note("Iceberg rewrites position delete files");
       return Optional.empty();
     }
     StockWrite stock =
         WriteInternals.get()
             .open(write instanceof MicroBatchWrite batch ? batch.writeSupport() : write);
-    Settings settings = Settings.of(session);
     Deletes deletes = stock.deletes();
     PositionFilePlan positionFiles = null;
     if (deletes != null && deletes.format() != FileFormat.PUFFIN) {
       try {
         Settings.requireSwitch(session, Setting.POSITION_FILES);
-        requireSupport(stock, deletes, settings, tableNames);
+        requireTable(stock, settings, tableNames);
+        requireEarlierDeletes(deletes);
         positionFiles = PositionFilePlan.of(stock, deletes);
         ExecutorCheck.require(session);
       } catch (UnsupportedException refusal) {
-        leftToIceberg.accept("Iceberg writes the position deletes, since " + refusal.reason());
+        leftToSpark.add("Iceberg writes the position deletes, since ", refusal);
         positionFiles = null;
         deletes = null;
       }
@@ -89,7 +92,10 @@ public final class IcebergWrite {
     if (stock.data() == null && deletes == null) {
       return Optional.empty();
     }
-    requireSupport(stock, deletes, settings, tableNames);
+    requireTable(stock, settings, tableNames);
+    if (deletes != null && positionFiles == null) {
+      requireEarlierDeletes(deletes);
+    }
     DataPlan data = stock.data() == null ? null : DataPlan.of(stock, stock.data());
     DeleteColumns columns =
         deletes == null ? null : DeleteColumns.of(deletes.rowIdType(), deletes.metadataType());
@@ -98,13 +104,16 @@ public final class IcebergWrite {
     return Optional.of(new IcebergWrite(session, plan, stock));
   }
 
-  /** {@code deletes} is null unless Serac is to write them. */
-  private static void requireSupport(
-      StockWrite stock, @Nullable Deletes deletes, Settings settings, String... tableNames) {
+  private static void requireTable(StockWrite stock, Settings settings, String... tableNames) {
     IcebergTables.require(stock.table(), settings, tableNames);
     if (!(stock.table().encryption() instanceof PlaintextEncryptionManager)) {
       throw new UnsupportedException("the table is encrypted");
-    } else if (deletes != null && deletes.scan() != null) {
+    }
+  }
+
+  /** The deletes that a data file already has go into its new delete file. */
+  private static void requireEarlierDeletes(Deletes deletes) {
+    if (deletes.scan() != null) {
       IcebergScans.checkPositionDeletes(deletes.scan());
     }
   }

@@ -9,11 +9,15 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.UnaryExecNode;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 
-/** The base class of the physical plan node that runs an {@link Operator}. */
-public abstract class PhysicalOperator extends ScalaBridges.Physical {
+/**
+ * The base class of the physical plan node that runs an {@link Operator}. It is a {@link
+ * UnaryExecNode} since AQE coalesces the shuffles of a union only below such nodes.
+ */
+public abstract class PhysicalOperator extends ScalaBridges.Physical implements UnaryExecNode {
   private static final long serialVersionUID = 1;
 
   private final Operator operator;
@@ -25,6 +29,7 @@ public abstract class PhysicalOperator extends ScalaBridges.Physical {
     this.child = child;
   }
 
+  @Override
   public SparkPlan child() {
     return child;
   }
@@ -38,6 +43,11 @@ public abstract class PhysicalOperator extends ScalaBridges.Physical {
   @Override
   protected SparkPlan withChild(SparkPlan other) {
     return operator.over(other);
+  }
+
+  @Override
+  public SparkPlan withNewChildInternal(SparkPlan other) {
+    return withChild(other);
   }
 
   protected final synchronized NodeMetrics ownMetrics() {

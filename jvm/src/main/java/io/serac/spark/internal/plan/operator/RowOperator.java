@@ -5,7 +5,6 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.UnaryExecNode;
 
 /**
  * An operator that is a function from its child's rows to its own. Either may be batches in
@@ -25,8 +24,8 @@ public interface RowOperator extends Operator {
     return new Exec(this, child);
   }
 
-  /** The physical node. AQE coalesces the shuffles of a union only below nodes of this kind. */
-  final class Exec extends PhysicalOperator implements UnaryExecNode {
+  /** The physical node. */
+  final class Exec extends PhysicalOperator {
     private static final long serialVersionUID = 1;
 
     private final RowOperator operator;
@@ -34,11 +33,6 @@ public interface RowOperator extends Operator {
     private Exec(RowOperator operator, SparkPlan child) {
       super(operator, child);
       this.operator = operator;
-    }
-
-    @Override
-    public SparkPlan withNewChildInternal(SparkPlan other) {
-      return withChild(other);
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.serac.spark.internal.metrics.Metric;
 import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.operator.Operator;
+import io.serac.spark.internal.plan.shuffle.Arrangement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -18,9 +19,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
-import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataTypes;
 import scala.Option;
@@ -41,7 +40,7 @@ public record CollectPositions(int file, int position, Attribute bitmap, long me
    * file is read by only one task, and gets a delete file of its own.
    */
   static LogicalPlan replacing(LogicalPlan query, IcebergWrite write, SparkSession session) {
-    LogicalPlan rows = withoutDistribution(query);
+    LogicalPlan rows = Arrangement.of(query).map(Arrangement::rows).orElse(query);
     List<Attribute> columns = Scala.toJava(rows.output());
     List<String> names = columns.stream().map(Attribute::name).toList();
     CollectPositions operator = at(names.indexOf("_file"), names.indexOf("_pos"), session);
@@ -65,14 +64,6 @@ public record CollectPositions(int file, int position, Attribute bitmap, long me
   static CollectPositions at(int file, int position, SparkSession session) {
     Attribute bitmap = Plans.newColumn("positions", DataTypes.BinaryType);
     return new CollectPositions(file, position, bitmap, Setting.MEMORY.in(session));
-  }
-
-  private static LogicalPlan withoutDistribution(LogicalPlan query) {
-    boolean isDistribution =
-        query instanceof Sort
-            || query instanceof RebalancePartitions
-            || query instanceof RepartitionByExpression;
-    return isDistribution ? withoutDistribution(query.children().head()) : query;
   }
 
   private static boolean hasOneTaskForEachFile(LogicalPlan rows) {

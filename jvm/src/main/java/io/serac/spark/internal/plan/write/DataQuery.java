@@ -5,6 +5,7 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
+import io.serac.spark.internal.fallback.LeftToSpark;
 import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
 import io.serac.spark.internal.plan.merge.SplitMerge;
@@ -14,7 +15,6 @@ import io.serac.spark.internal.plan.shuffle.BatchShuffle;
 import io.serac.spark.internal.plan.shuffle.Companion;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
@@ -29,10 +29,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Union;
 final class DataQuery {
   private final IcebergWrite write;
   private final SparkSession session;
-  private final Consumer<String> leftToSpark;
+  private final LeftToSpark leftToSpark;
 
-  /** {@code leftToSpark} is told the reason for each part of the query that stays as it is. */
-  DataQuery(IcebergWrite write, SparkSession session, Consumer<String> leftToSpark) {
+  DataQuery(IcebergWrite write, SparkSession session, LeftToSpark leftToSpark) {
     this.write = write;
     this.session = session;
     this.leftToSpark = leftToSpark;
@@ -45,7 +44,7 @@ final class DataQuery {
 
   LogicalPlan ofCopyOnWrite(LogicalPlan query) {
     if (!Setting.FILE_REWRITE.in(session)) {
-      leftToSpark.accept(Setting.FILE_REWRITE.key() + " is false");
+      leftToSpark.note(Setting.FILE_REWRITE.key() + " is false");
       return ofLoad(query);
     }
     Optional<Arrangement> arrangement = Arrangement.of(query);
@@ -103,18 +102,24 @@ final class DataQuery {
           .orElse(query);
     }
     BatchShuffle shuffle = new BatchShuffle(arrangement.get(), Companion.NONE, session);
-    return attempt(() -> shuffle.plan(WrittenColumns.require(query, write), feed)).orElse(query);
+    try {
+      return shuffle.plan(WrittenColumns.require(query, write), feed);
+    } catch (UnsupportedException refusal) {
+      leftToSpark.add(refusal);
+      return query;
+    }
   }
 
   private LogicalPlan feedAll(LogicalPlan query) {
     return FeedBatches.ofAllColumns(query, session);
   }
 
+  /** Tries a shortcut, without which the rows still go through the batch shuffle. */
   private <T> Optional<T> attempt(Supplier<T> step) {
     try {
       return Optional.of(step.get());
     } catch (UnsupportedException refusal) {
-      leftToSpark.accept(refusal.reason());
+      leftToSpark.note(refusal.reason());
       return Optional.empty();
     }
   }

@@ -50,11 +50,6 @@ record HandOffBatches(ColumnSelection written, List<Attribute> columns) implemen
     }
 
     @Override
-    public SparkPlan withNewChildInternal(SparkPlan other) {
-      return withChild(other);
-    }
-
-    @Override
     public RDD<InternalRow> doExecute() {
       RowSelector columns = new RowSelector(operator.written);
       return child()

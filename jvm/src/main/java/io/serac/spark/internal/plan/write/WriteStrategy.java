@@ -7,19 +7,17 @@ import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.ExecutorCheck;
+import io.serac.spark.internal.fallback.LeftToSpark;
 import io.serac.spark.internal.fallback.PlanFallback;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
 import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.merge.MergePrefilter;
+import io.serac.spark.internal.plan.shuffle.Arrangement;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -80,19 +78,17 @@ public final class WriteStrategy extends SparkStrategy {
   private LogicalPlan rewrite(LogicalPlan plan, Object stock) {
     Settings settings = Settings.of(session);
     Supplier<String> work = () -> "the write " + stock;
-    Set<String> reasons = new LinkedHashSet<>();
+    LeftToSpark leftToSpark = new LeftToSpark(settings, work);
     return PlanFallback.attempt(
         settings,
         work,
         () ->
-            IcebergWrite.of(stock, session, reasons::add, targetNames(plan))
-                .map(write -> accelerate(plan, stock, write, reasons))
+            IcebergWrite.of(stock, session, settings, leftToSpark, targetNames(plan))
+                .map(write -> accelerate(plan, stock, write, leftToSpark))
                 .orElseGet(
                     () ->
                         leaveToStock(
-                            plan,
-                            stock,
-                            PlanFallback.label(work.get(), String.join(", ", reasons)))),
+                            plan, stock, PlanFallback.label(work.get(), leftToSpark.reasons()))),
         label -> leaveToStock(plan, stock, label));
   }
 
@@ -107,11 +103,14 @@ public final class WriteStrategy extends SparkStrategy {
     return withWrite(plan, stock, labelled(stock, label + " ", Map.of()));
   }
 
-  /** {@code leftToSpark} has the reason for each part of the write that is not native. */
   private LogicalPlan accelerate(
-      LogicalPlan plan, Object stock, IcebergWrite write, Set<String> leftToSpark) {
+      LogicalPlan plan, Object stock, IcebergWrite write, LeftToSpark leftToSpark) {
     if (!(stock instanceof Write batchSource)) {
-      return withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), NATIVE, Map.of()));
+      if (Arrangement.of(plan.children().head()).isPresent()) {
+        leftToSpark.note("Spark shuffles and sorts a stream's rows, which it counts");
+      }
+      String label = NATIVE + leftToSpark.labels();
+      return withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), label, Map.of()));
     }
     CustomMetric[] metrics =
         Stream.concat(Arrays.stream(batchSource.supportedCustomMetrics()), WriteMetrics.declared())
@@ -121,17 +120,14 @@ public final class WriteStrategy extends SparkStrategy {
             "toBatch", (arguments, original) -> write.wrap(batchSource.toBatch()),
             "supportedCustomMetrics", (arguments, original) -> metrics);
     LogicalPlan rewritten =
-        plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark::add));
-    String reasons =
-        leftToSpark.stream()
-            .map(reason -> "[LeftToSpark: " + reason + "] ")
-            .collect(Collectors.joining());
-    return withWrite(rewritten, stock, labelled(stock, NATIVE + reasons, replacements));
+        plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark));
+    return withWrite(
+        rewritten, stock, labelled(stock, NATIVE + leftToSpark.labels(), replacements));
   }
 
   /** Changes the query of {@code command} so that fewer rows are built and shuffled. */
   private LogicalPlan rewriteQuery(
-      LogicalPlan query, LogicalPlan command, IcebergWrite write, Consumer<String> leftToSpark) {
+      LogicalPlan query, LogicalPlan command, IcebergWrite write, LeftToSpark leftToSpark) {
     if (command instanceof ReplaceData) {
       return new DataQuery(write, session, leftToSpark).ofCopyOnWrite(query);
     } else if (!(command instanceof RowLevelWrite)) {
@@ -146,7 +142,7 @@ public final class WriteStrategy extends SparkStrategy {
           ? BatchUpdate.of(query, write, session)
           : withPrefilter(query);
     } catch (UnsupportedException refusal) {
-      leftToSpark.accept(refusal.reason());
+      leftToSpark.add(refusal);
       return query;
     }
   }
