@@ -100,7 +100,7 @@ public final class IcebergScans {
    */
   public static boolean takesFilters(Scan scan) {
     String kind = scan.getClass().getSimpleName();
-    return (QUERIES.contains(kind) || kind.equals(RewrittenFiles.SCAN_CLASS))
+    return (QUERIES.contains(kind) || REWRITES.contains(kind))
         && ScanInternals.get().projection(scan).findField(MetadataColumns.IS_DELETED.fieldId())
             == null;
   }
