@@ -27,6 +27,8 @@ pub struct ChunkOptions {
     pub page_rows: usize,
     /// The size limit of the dictionary. Zero disables dictionary encoding.
     pub dictionary_bytes: usize,
+    /// The definition level at which the outermost list or map is present, or zero without one.
+    pub list_level: u8,
     pub statistics: bool,
     pub bloom_filter_bytes: Option<usize>,
 }
@@ -319,6 +321,7 @@ impl ChunkEncoder {
             stored,
             codec,
             page_version,
+            list_level,
             ..
         } = self.options;
         let mut page = std::mem::replace(&mut self.page, OpenPage::new(stored.kind));
@@ -362,7 +365,11 @@ impl ChunkEncoder {
             values: body,
         };
         let framed = frame_data(parts, page_version, codec)?;
-        let summary = Summary::of(entries, nulls, &page.values, stored.kind);
+        let mut summary = Summary::of(entries, nulls, &page.values, stored.kind);
+        if list_level > 0 {
+            let levels = page.entries.definition.iter();
+            summary.null_lists = levels.filter(|&&level| level < list_level).count() as u64;
+        }
         self.finished
             .push(framed, encoding, page.rows, summary, &self.options);
         Ok(())

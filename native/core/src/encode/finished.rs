@@ -97,7 +97,8 @@ impl FinishedPages {
 
         let nulls = summary.nulls.cast_signed();
         let nans = Key::nan(options.stored.kind).map(|_| summary.nans.cast_signed());
-        match summary.page_bounds(options.stored) {
+        let bounds = (options.statistics).then(|| summary.page_bounds(options.stored));
+        match bounds.flatten() {
             Some([min, max]) => {
                 self.note_order(summary.bounds());
                 self.index.append(false, min, max, nulls, nans);
@@ -177,8 +178,8 @@ impl FinishedPages {
             .set_total_uncompressed_size(footer_number(self.uncompressed_size)?)
             .set_dictionary_page_offset((first_page > 0).then_some(0))
             .set_data_page_offset(footer_number(first_page)?);
-        let statistics = self.summary.to_parquet(options.stored);
-        if let Some(statistics) = statistics.filter(|_| options.statistics) {
+        let statistics = (options.statistics).then(|| self.summary.to_parquet(options.stored));
+        if let Some(statistics) = statistics.flatten() {
             metadata = metadata.set_statistics(statistics);
         }
 

@@ -23,6 +23,8 @@ pub struct Summary {
     /// The number of entries, including nulls.
     pub entries: u64,
     pub nulls: u64,
+    /// The rows in which the outermost list or map around the column is null.
+    pub null_lists: u64,
     pub nans: u64,
     /// The least and the greatest value that is not NaN. -0.0 is less than 0.0.
     bounds: Option<(Key, Key)>,
@@ -62,6 +64,7 @@ impl Summary {
         Self {
             entries: entries as u64,
             nulls: nulls as u64,
+            null_lists: 0,
             nans,
             bounds,
         }
@@ -76,6 +79,7 @@ impl Summary {
     pub fn add(&mut self, other: Self) {
         self.entries += other.entries;
         self.nulls += other.nulls;
+        self.null_lists += other.null_lists;
         self.nans += other.nans;
         self.bounds = match (self.bounds.take(), other.bounds) {
             (Some((min, max)), Some((low, high))) => Some((min.min(low), max.max(high))),
@@ -106,7 +110,7 @@ impl Summary {
         let (min, max) = self.bounds.as_ref()?;
         Some([min, max].map(|bound| match stored.kind {
             Primitive::Decimal { .. } => bound.number().to_be_bytes().to_vec(),
-            _ => to_plain(bound, stored),
+            kind => to_plain(bound, Stored::new(kind)),
         }))
     }
 

@@ -1,4 +1,4 @@
-//! How each type is stored in Parquet, by Iceberg's specification.
+//! How each type is stored in Parquet, by Iceberg's specification. Spark's types are stored alike.
 
 use parquet::basic::{LogicalType, TimeUnit, Type as Physical};
 use parquet::schema::types::{PrimitiveTypeBuilder, Type};
@@ -18,7 +18,17 @@ pub struct Stored {
     pub width: Option<usize>,
 }
 
+const MICROS_PER_DAY: i64 = 86_400_000_000;
+const JULIAN_DAY_OF_1970: i64 = 2_440_588;
+
 impl Stored {
+    /// An instant as the nanoseconds within its day, and then the Julian number of that day.
+    pub const INT96: Self = Self {
+        kind: Primitive::Timestamp { utc: true },
+        physical: Physical::INT96,
+        width: Some(12),
+    };
+
     pub fn new(kind: Primitive) -> Self {
         use Primitive::*;
         let (physical, width) = match kind {
@@ -66,6 +76,9 @@ impl Stored {
             column = column.with_length(width.try_into().map_err(|_| refusal())?);
         }
         let annotation = match self.kind {
+            _ if self.physical == Physical::INT96 => return Ok(column),
+            Primitive::Byte => LogicalType::integer(8, true),
+            Primitive::Short => LogicalType::integer(16, true),
             Primitive::Date => LogicalType::Date,
             Primitive::Timestamp { utc } => LogicalType::timestamp(utc, TimeUnit::MICROS),
             Primitive::String => LogicalType::String,
@@ -127,6 +140,14 @@ impl Stored {
             (Flat::Int64(values), Some(4)) => {
                 #[expect(clippy::cast_possible_truncation, reason = "the chunk is checked")]
                 out.extend(values.iter().flat_map(|&v| (v as i32).to_le_bytes()));
+            }
+            (Flat::Int64(values), Some(12)) => {
+                for micros in values {
+                    // Spark's own sum wraps, and its reader undoes that.
+                    let micros = micros.wrapping_add(JULIAN_DAY_OF_1970 * MICROS_PER_DAY);
+                    out.extend((micros % MICROS_PER_DAY * 1000).to_le_bytes());
+                    out.extend(&(micros / MICROS_PER_DAY).to_le_bytes()[..4]);
+                }
             }
             (Flat::Int64(values), _) => out.extend_from_slice(bytemuck::cast_slice(values)),
             (Flat::Int128(values), width) => {

@@ -26,6 +26,6 @@ pub use results::{ColumnResult, FileResult, Partition, ValueRange, VectorResult,
 pub use scan::{Generated, MappedField, ScanSpec, SparkRules, SplitSpec};
 pub use shuffle::{Distribution, EncodedKey, KeySample, KeyedSpec, RowKey, ShuffleSpec};
 pub use write::{
-    Codec, ColumnOptions, PageVersion, ParquetOptions, PartitionField, Transform, VectorTarget,
-    VectorsSpec, WriteSpec,
+    Codec, ColumnOptions, PageVersion, ParquetOptions, PartitionField, SparkFiles, Transform,
+    VectorTarget, VectorsSpec, WriteSpec,
 };

@@ -39,6 +39,8 @@ pub struct ColumnResult {
     pub values: u64,
     /// The number of nulls.
     pub nulls: u64,
+    /// The number of rows in which the outermost list or map around the field is null.
+    pub null_lists: u64,
     /// The number of NaNs.
     pub nans: u64,
     /// The least and the greatest value, unless all are null or NaN.

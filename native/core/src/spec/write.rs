@@ -1,7 +1,7 @@
 //! What to write: data files, or deletion vectors.
 
 use std::collections::{BTreeMap, HashMap};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::Deserialize;
 
@@ -22,6 +22,21 @@ pub struct WriteSpec {
     pub target_bytes: u64,
     /// How the files are encoded.
     pub parquet: ParquetOptions,
+    /// Set if the files are to be like those of Spark's own writer, and not like Iceberg's.
+    pub spark: Option<SparkFiles>,
+}
+
+/// What is particular to Spark's own Parquet files. A field's `stored_id` is its id in such a file.
+/// A clustered write that returns to a partition begins another file.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SparkFiles {
+    /// How many of the leading fields are stored. The others only decide a row's partition.
+    pub stored_fields: usize,
+    /// The number of rows at which a file ends.
+    pub max_rows: Option<NonZeroUsize>,
+    /// Whether instants are stored as INT96.
+    pub int96: bool,
 }
 
 /// One value of a partition.

@@ -130,7 +130,10 @@ impl DataFile {
         let file_room = spec
             .target_bytes
             .saturating_sub((self.writer.bytes_written() + buffered) as u64);
-        if file_room == 0 && self.rows > 0 && self.rows.is_multiple_of(ROLL_ROWS) {
+        let max_rows = spec.spark.and_then(|spark| spark.max_rows);
+        let rows_left = max_rows.map_or(usize::MAX, |most| most.get() - self.rows);
+        if rows_left == 0 || file_room == 0 && self.rows > 0 && self.rows.is_multiple_of(ROLL_ROWS)
+        {
             return None;
         }
         let fitting = usize::try_from(file_room / bytes_per_row as u64)
@@ -146,7 +149,7 @@ impl DataFile {
                 .filter(|&left| left > 0)
                 .unwrap_or(least),
         );
-        Some(for_file.min(for_group).max(1))
+        Some(for_file.min(for_group).clamp(1, rows_left))
     }
 
     fn group_size(&self) -> usize {
@@ -156,7 +159,8 @@ impl DataFile {
     fn write_columns(&mut self, columns: &[&Column], rows: &[u32]) -> Result<()> {
         let mut rest = &mut self.chunks[..];
         let mut jobs = Vec::new();
-        for (field, &whole) in self.layout.spec.fields.iter().zip(columns) {
+        let stored = &self.layout.spec.fields[..self.layout.stored_fields];
+        for (field, &whole) in stored.iter().zip(columns) {
             let leaves;
             (leaves, rest) = rest.split_at_mut(column::leaf_count(field));
             jobs.push((field, whole, leaves));
@@ -267,6 +271,7 @@ impl DataFile {
                 .sum(),
             values: summary.entries,
             nulls: summary.nulls,
+            null_lists: summary.null_lists,
             nans: summary.nans,
             bounds: summary
                 .manifest_bounds(self.chunks[index].options().stored)
@@ -299,6 +304,7 @@ impl DataFile {
 fn declare_type_defined_order(tail: &mut [u8], columns: usize) -> Result<()> {
     const TYPE_DEFINED: u8 = 0x1C;
     const TOTAL_ORDER: u8 = 0x2C;
+    const INT96_ORDER: u8 = 0x3C;
     let unexpected = || internal!("the footer does not end with its column orders");
     let end = tail
         .len()
@@ -306,7 +312,7 @@ fn declare_type_defined_order(tail: &mut [u8], columns: usize) -> Result<()> {
         .ok_or_else(unexpected)?;
     let start = end.checked_sub(3 * columns).ok_or_else(unexpected)?;
     for order in tail[start..end].chunks_exact_mut(3) {
-        let [field @ (TYPE_DEFINED | TOTAL_ORDER), 0, 0] = order else {
+        let [field @ (TYPE_DEFINED | TOTAL_ORDER | INT96_ORDER), 0, 0] = order else {
             return Err(unexpected());
         };
         *field = TYPE_DEFINED;

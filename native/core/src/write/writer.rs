@@ -34,6 +34,8 @@ pub trait Destination: Send {
 pub struct Writer {
     schema: Schema,
     fanout: bool,
+    /// Whether a clustered write may come back to a partition that it has left.
+    may_return: bool,
     partitioner: Partitioner,
     files: DataFiles,
     destination: Box<dyn Destination>,
@@ -57,6 +59,7 @@ impl Writer {
         Ok(Self {
             schema: Arc::clone(&spec.fields),
             fanout: spec.fanout,
+            may_return: spec.spark.is_some(),
             partitioner: Partitioner::new(&spec.partitioning, &spec.fields)?,
             files: DataFiles::new(budget, cores, spec)?,
             destination,
@@ -124,11 +127,11 @@ impl Writer {
     /// Moves a clustered write on to `partition`. Partitions are numbered in order of first
     /// appearance, so a lower number than the current one means that the rows are not clustered.
     fn move_on_to(&mut self, partition: usize) -> Result<()> {
-        if partition < self.current {
+        if partition < self.current && !self.may_return {
             let partition = self.partitioner.partition(partition);
             return Err(self.destination.not_clustered(partition));
         }
-        if partition > self.current {
+        if partition != self.current {
             self.finish_file(self.current)?;
             self.current = partition;
         }

@@ -62,6 +62,14 @@ final class DeltaTable {
     isCopied = true;
   }
 
+  /** An INSERT of half the rows of {@code cow}, from a folder of plain Parquet. */
+  static Write.Command loadOfHalf() {
+    return new ParquetFolder(
+        "half",
+        spark -> spark.table(BenchTable.COW.name()).where("l_orderkey % 2 = 0"),
+        spark -> spark.sql("INSERT INTO " + BenchTable.DELTA + " SELECT * FROM half"));
+  }
+
   private void generate() {
     System.out.println("Writing table delta");
     FileUtil.fullyDelete(original.toFile());

@@ -7,21 +7,18 @@ import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * A statement whose source is a folder of plain Parquet files, which stock writes beside a table.
+ * A statement whose source is a folder of plain Parquet files, which stock writes into the
+ * warehouse.
  *
  * @param view the name by which {@code command} reads the folder
  */
-record ParquetFolder(
-    BenchTable beside,
-    String view,
-    Function<SparkSession, Dataset<Row>> rows,
-    Write.Command command)
+record ParquetFolder(String view, Function<SparkSession, Dataset<Row>> rows, Write.Command command)
     implements Write.Command {
 
   @Override
   public void setUp(SparkSession spark) {
     if (spark.sessionState().catalog().getTempView(view).isEmpty()) {
-      String folder = new TableWriter(spark, beside.name(), 0).load().location() + "-" + view;
+      String folder = spark.conf().get(LocalSpark.WAREHOUSE) + "/plain/" + view;
       rows.apply(spark).write().mode(SaveMode.Overwrite).parquet(folder);
       spark.read().parquet(folder).createOrReplaceTempView(view);
     }

@@ -22,7 +22,7 @@ record Upsert(BenchTable table) implements Write.Command {
    * key has an older row too, and a window keeps the newest.
    */
   static Write.Command ofNewest(BenchTable table) {
-    String log = "log_of_" + table;
+    String log = "log_of_" + table.name().replace('.', '_');
     String newest =
         """
         (SELECT * FROM (
@@ -31,10 +31,7 @@ record Upsert(BenchTable table) implements Write.Command {
         """
             .formatted(log);
     return new ParquetFolder(
-        table,
-        log,
-        spark -> withOlderRows(changes(spark, table)),
-        spark -> merge(spark, table, newest));
+        log, spark -> withOlderRows(changes(spark, table)), spark -> merge(spark, table, newest));
   }
 
   private static Dataset<Row> withOlderRows(Dataset<Row> changes) {

@@ -43,6 +43,7 @@ final class Workloads {
           "q6-converted",
           "delta-delete",
           "delta-merge",
+          "delta-insert",
           "delta-reorg");
 
   private Workloads() {}
@@ -105,9 +106,9 @@ final class Workloads {
             DELTA,
             Output.NONE,
             "DELETE FROM " + DELTA + " WHERE l_partkey % 10 = 3"),
-        Write.of("delta-merge", DELTA, Output.STOCK_DATA, new Upsert(DELTA)),
-        Write.of(
-            "delta-reorg", DELTA, Output.STOCK_DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
+        Write.of("delta-merge", DELTA, Output.DATA, Upsert.ofNewest(DELTA)),
+        Write.of("delta-insert", COW, Output.DATA, DeltaTable.loadOfHalf()).into(DELTA),
+        Write.of("delta-reorg", DELTA, Output.DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
   }
 
   /**
@@ -154,7 +155,7 @@ final class Workloads {
 
   private static Write ingest(String name, BenchTable target) {
     Write.Command insert = spark -> spark.sql("INSERT INTO " + target + " SELECT * FROM plain");
-    Write.Command load = new ParquetFolder(COW, "plain", spark -> spark.table(COW.name()), insert);
+    Write.Command load = new ParquetFolder("plain", spark -> spark.table(COW.name()), insert);
     return Write.of(name, COW, Output.DATA, load).into(target);
   }
 

@@ -32,8 +32,6 @@ record Write(
     VECTORS("seracPositionsDeleted"),
     /** Serac's write nodes do not run, and no row's values change. */
     NONE,
-    /** Delta's own writer adds data files. */
-    STOCK_DATA,
     DATA("seracRowsWritten"),
     BOTH("seracPositionsDeleted", "seracRowsWritten");
 

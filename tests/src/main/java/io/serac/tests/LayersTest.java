@@ -36,6 +36,7 @@ class LayersTest {
           List.of("plan.scan", "plan.files", "plan.join", "plan.merge", "plan.shuffle"),
           List.of("plan.compute"),
           List.of("plan.rows", "plan.write"),
+          List.of("delta.write"),
           List.of("plan", "procedure"));
 
   private static final JavaClasses PLUGIN = new ClassFileImporter().importPackages(API);
@@ -85,7 +86,7 @@ class LayersTest {
         .check(PLUGIN);
     noClasses()
         .that()
-        .resideOutsideOfPackage(INTERNAL + ".delta")
+        .resideOutsideOfPackage(INTERNAL + ".delta..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.spark.sql.delta..", "io.delta..")

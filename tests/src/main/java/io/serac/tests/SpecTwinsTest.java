@@ -205,7 +205,13 @@ class SpecTwinsTest {
         List.of(
             new WriteSpec.PartitionField(1, new Transform.Bucket(16)),
             new WriteSpec.PartitionField(1, new Transform.Truncate(10)));
-    return new WriteSpec(List.of(LONG), partitioning, true, 5_000_000_000L, parquet);
+    return new WriteSpec(
+        List.of(LONG),
+        partitioning,
+        true,
+        5_000_000_000L,
+        parquet,
+        new WriteSpec.SparkFiles(1, 7L, true));
   }
 
   private static ShuffleSpec shuffle(ShuffleSpec.Distribution distribution) {
@@ -287,8 +293,8 @@ class SpecTwinsTest {
     var bounds = new FileResult.ValueRange(new Bytes("00"), new Bytes("ff"));
     var columns =
         List.of(
-            new FileResult.ColumnResult(1, 900, 20, 2, 1, bounds),
-            new FileResult.ColumnResult(2, 30, 20, 20, 0, null));
+            new FileResult.ColumnResult(1, 900, 20, 2, 3, 1, bounds),
+            new FileResult.ColumnResult(2, 30, 20, 20, 0, 0, null));
     Partition partition = new Partition(List.of(value("07000000"), NULL));
 
     assertThat(SpecCodec.decode(sample("file_result"), FileResult.class))

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -33,6 +34,11 @@ public record ColumnSelection(List<Integer> sources, List<Attribute> output)
     return sources.contains(-1)
         ? Optional.empty()
         : Optional.of(new ColumnSelection(sources, output));
+  }
+
+  public static ColumnSelection ofAll(List<Attribute> columns) {
+    return new ColumnSelection(
+        IntStream.range(0, columns.size()).boxed().toList(), List.copyOf(columns));
   }
 
   public int[] indexes() {

@@ -1,8 +1,13 @@
 package io.serac.spark.internal.catalyst;
 
+import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import scala.Product;
 import scala.Tuple2;
 import scala.collection.Seq;
 import scala.collection.immutable.List$;
@@ -35,6 +40,28 @@ public final class Scala {
       map = with(map, entry.getKey(), entry.getValue());
     }
     return map;
+  }
+
+  /**
+   * Copies an instance of a case class with one member replaced. The member is found by its name,
+   * since releases add others.
+   */
+  @SuppressWarnings("unchecked")
+  public static <T extends Product> T copy(T original, String member, Object value) {
+    Method copy =
+        Arrays.stream(original.getClass().getMethods())
+            .filter(method -> method.getName().equals("copy") && !method.isBridge())
+            .findAny()
+            .orElseThrow();
+    List<String> names = Arrays.stream(copy.getParameters()).map(Parameter::getName).toList();
+    Object[] members =
+        IntStream.range(0, names.size()).mapToObj(original::productElement).toArray();
+    members[names.indexOf(member)] = value;
+    try {
+      return (T) copy.invoke(original, members);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** A copy of {@code map} with one more entry. */

@@ -36,6 +36,7 @@ public record Setting<T>(String key, T defaultValue, String expected, Function<S
   public static final Setting<Boolean> SHUFFLE = flag("shuffle.enabled", true);
   public static final Setting<Boolean> SORT = flag("sort.enabled", true);
   public static final Setting<Boolean> POSITION_FILES = flag("positionDeletes.enabled", true);
+  public static final Setting<Boolean> DELTA_WRITE = flag("deltaWrite.enabled", true);
   public static final Setting<Strictness> STRICT =
       of(
           "strict",
@@ -67,7 +68,7 @@ public record Setting<T>(String key, T defaultValue, String expected, Function<S
     FALSE,
     /** Those of Iceberg's and Delta's scans, and of Iceberg's writes. */
     TRUE,
-    /** Also those of the work above a scan, and of plain Parquet. */
+    /** Also those of all other native paths. */
     ALL
   }
 

@@ -6,7 +6,6 @@ import io.serac.spark.internal.spec.FieldType;
 import io.serac.spark.internal.spec.PrimitiveType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -26,9 +25,11 @@ public final class SparkTypes {
   private static final String FIELD_ID = "parquet.field.id";
 
   private final boolean usesFieldIds;
+  private final boolean writes;
   private int nextId;
 
-  private SparkTypes(boolean usesFieldIds) {
+  private SparkTypes(boolean usesFieldIds, boolean writes) {
+    this.writes = writes;
     this.usesFieldIds = usesFieldIds;
   }
 
@@ -39,7 +40,12 @@ public final class SparkTypes {
    *     one
    */
   public static List<Field> fields(StructType physical, boolean usesFieldIds) {
-    return new SparkTypes(usesFieldIds).structFields(physical, 0);
+    return new SparkTypes(usesFieldIds, false).structFields(physical, 0);
+  }
+
+  /** The same for a new file, in which a field is required if it cannot be null. */
+  public static List<Field> fieldsToWrite(StructType physical, boolean usesFieldIds) {
+    return new SparkTypes(usesFieldIds, true).structFields(physical, 0);
   }
 
   /** A schema with a nullable column for each expression. */
@@ -53,12 +59,13 @@ public final class SparkTypes {
   private List<Field> structFields(StructType struct, int depth) {
     List<Field> fields = new ArrayList<>();
     for (StructField field : struct.fields()) {
-      fields.add(field(field.name(), field.dataType(), field.metadata(), depth));
+      fields.add(field(field, depth));
     }
     return fields;
   }
 
-  private Field field(String name, DataType type, Metadata metadata, int depth) {
+  private Field field(StructField field, int depth) {
+    Metadata metadata = field.metadata();
     Field.checkDepth(depth);
     if (metadata.contains("__VARIANT_METADATA_KEY")) {
       throw new UnsupportedException("Spark pushed the reading of a variant into the scan");
@@ -70,23 +77,37 @@ public final class SparkTypes {
         usesFieldIds && metadata.contains(FIELD_ID)
             ? Math.toIntExact(metadata.getLong(FIELD_ID))
             : null;
-    return new Field(nextId++, name, mustBeStored, type(name, type, depth + 1), null, storedId);
+    return new Field(
+        nextId++,
+        field.name(),
+        writes ? !field.nullable() : mustBeStored,
+        type(field.name(), field.dataType(), depth + 1),
+        null,
+        storedId);
   }
 
   private FieldType type(String name, DataType type, int depth) {
-    Function<DataType, Field> part = partType -> field(name, partType, Metadata.empty(), depth);
     if (type instanceof StructType struct) {
       return new FieldType.Struct(structFields(struct, depth));
     } else if (type instanceof ArrayType list) {
-      return new FieldType.List(part.apply(list.elementType()));
+      return new FieldType.List(
+          part(name, "element", list.elementType(), list.containsNull(), depth));
     } else if (type instanceof MapType map) {
-      return new FieldType.Map(List.of(part.apply(map.keyType()), part.apply(map.valueType())));
+      return new FieldType.Map(
+          List.of(
+              part(name, "key", map.keyType(), false, depth),
+              part(name, "value", map.valueType(), map.valueContainsNull(), depth)));
     }
     return switch (type.typeName()) {
       case "variant" -> new FieldType.Variant();
       case "void" -> new FieldType.Unknown();
       default -> new FieldType.Primitive(primitive(name, type));
     };
+  }
+
+  /** A file names a part of a list or a map by its role. An error about a read names the column. */
+  private Field part(String column, String role, DataType type, boolean nullable, int depth) {
+    return field(DataTypes.createStructField(writes ? role : column, type, nullable), depth);
   }
 
   static PrimitiveType primitive(String name, DataType type) {

@@ -6,6 +6,7 @@ import io.serac.spark.internal.spec.Expr;
 import io.serac.spark.internal.spec.Literal;
 import io.serac.spark.internal.spec.PrimitiveType;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -71,6 +72,27 @@ public final class SparkValues {
   /** The literal for a primitive {@code value} of {@code type}. */
   public static Literal literal(DataType type, @Nullable Object value) {
     return value == null ? new Literal.Null() : new Literal.Value(Bytes.of(serialize(type, value)));
+  }
+
+  /** The inverse of {@link #literal}, for a value that is not null. */
+  public static Object valueOf(DataType type, Bytes serialized) {
+    byte[] bytes = serialized.toArray();
+    if (type instanceof DecimalType decimal) {
+      BigDecimal number = new BigDecimal(new BigInteger(bytes), decimal.scale());
+      return Decimal.apply(number, decimal.precision(), decimal.scale());
+    }
+    ByteBuffer number = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    return switch (type.typeName()) {
+      case "boolean" -> bytes[0] != 0;
+      case "byte" -> number.get();
+      case "short" -> number.getShort();
+      case "integer", "date" -> number.getInt();
+      case "long", "timestamp", "timestamp_ntz" -> number.getLong();
+      case "float" -> number.getFloat();
+      case "double" -> number.getDouble();
+      case "binary" -> bytes;
+      default -> UTF8String.fromBytes(bytes);
+    };
   }
 
   private static byte[] serialize(DataType type, Object value) {

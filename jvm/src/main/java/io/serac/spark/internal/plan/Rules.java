@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.delta.write.TransactionHook;
 import io.serac.spark.internal.plan.compute.ComputeRule;
 import io.serac.spark.internal.plan.compute.JoinKeysRule;
 import io.serac.spark.internal.plan.files.ChangeFeedStrategy;
@@ -18,14 +19,23 @@ import scala.runtime.BoxedUnit;
 
 /** Registers all of Serac's strategies and rules with Spark's planner. */
 public final class Rules {
+  private static final boolean HAS_DELTA =
+      Rules.class
+              .getClassLoader()
+              .getResource("org/apache/spark/sql/delta/TransactionExecutionObserver.class")
+          != null;
+
   private Rules() {}
 
   public static void register(SparkSessionExtensions extensions) {
-    // Spark checks each query before it optimizes it.
+    // Spark checks each query before it optimizes it, on the thread that then runs it.
     extensions.injectCheckRule(
         session ->
             plan -> {
               ShuffledJoinRule.addTo(session);
+              if (HAS_DELTA) {
+                TransactionHook.watchThisThread();
+              }
               return BoxedUnit.UNIT;
             });
     extensions.injectPlannerStrategy(ScanStrategy::new);

@@ -65,7 +65,7 @@ final class CheckProcedure implements Procedure {
   }
 
   @Override
-  public Row call(SparkSession spark, Row arguments) {
+  public List<Row> call(SparkSession spark, Row arguments) {
     Settings.require(spark, Setting.PROCEDURES);
     SparkSession session = Procedures.copyOf(spark);
     // A cloned session loses the current catalog and namespace that USE set.
@@ -94,15 +94,16 @@ final class CheckProcedure implements Procedure {
     session.conf().set(Setting.ENABLED.key(), false);
     TimedRead stock = TimedRead.of(rows.get());
 
-    return RowFactory.create(
-        serac.checksum().equals(stock.checksum()),
-        table.snapshot(),
-        stock.checksum().rows(),
-        stock.seconds(),
-        serac.seconds(),
-        serac.metric("seracSplits"),
-        leftToStock,
-        maintenance);
+    return List.of(
+        RowFactory.create(
+            serac.checksum().equals(stock.checksum()),
+            table.snapshot(),
+            stock.checksum().rows(),
+            stock.seconds(),
+            serac.seconds(),
+            serac.metric("seracSplits"),
+            leftToStock,
+            maintenance));
   }
 
   private static void checkQuery(Dataset<Row> rows, @Nullable String maxSize) {

@@ -43,7 +43,7 @@ final class ConvertEqualityDeletesProcedure implements Procedure {
   }
 
   @Override
-  public Row call(SparkSession spark, Row arguments) {
+  public List<Row> call(SparkSession spark, Row arguments) {
 
     boolean dryRun = !arguments.isNullAt(3) && arguments.getBoolean(3);
     var result =
@@ -53,11 +53,12 @@ final class ConvertEqualityDeletesProcedure implements Procedure {
             arguments.getString(1),
             arguments.getString(2),
             dryRun);
-    return RowFactory.create(
-        result.removedEqualityDeleteFiles(),
-        result.scannedDataFiles(),
-        result.convertedRows(),
-        result.addedDeletionVectors(),
-        result.commits());
+    return List.of(
+        RowFactory.create(
+            result.removedEqualityDeleteFiles(),
+            result.scannedDataFiles(),
+            result.convertedRows(),
+            result.addedDeletionVectors(),
+            result.commits()));
   }
 }

@@ -25,9 +25,9 @@ interface Procedure {
   StructType resultType();
 
   /** Runs the procedure. {@code arguments} has a value or null for each parameter, in order. */
-  Row call(SparkSession spark, Row arguments);
+  List<Row> call(SparkSession spark, Row arguments);
 
-  /** Returns the table name, which is the first argument of every procedure. */
+  /** Returns the table name, which is the first argument of a procedure on a table. */
   static String table(Row arguments) {
     if (arguments.isNullAt(0) || arguments.getString(0).isBlank()) {
       throw new IllegalArgumentException(
@@ -37,7 +37,8 @@ interface Procedure {
   }
 
   static List<Procedure> all() {
-    return List.of(new CheckProcedure(), new ConvertEqualityDeletesProcedure());
+    return List.of(
+        new CheckProcedure(), new ConvertEqualityDeletesProcedure(), new ReportProcedure());
   }
 
   static Procedure named(String namespace, String name) {

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.spec;
 
 import io.serac.spark.internal.error.UnsupportedException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,16 @@ public record Field(
 
   /** The deepest nesting of types: far above real use, and safe for recursion on a task's stack. */
   private static final int MAX_DEPTH = 100;
+
+  /** The fields that have no parts, at or below this one. */
+  public Stream<Field> leaves() {
+    if (type instanceof FieldType.Struct struct) {
+      return struct.fields().stream().flatMap(Field::leaves);
+    } else if (type instanceof FieldType.Map map) {
+      return map.keyAndValue().stream().flatMap(Field::leaves);
+    }
+    return type instanceof FieldType.List list ? list.element().leaves() : Stream.of(this);
+  }
 
   /** Throws {@link UnsupportedException} if a field at {@code depth} is nested too deep. */
   public static void checkDepth(int depth) {

@@ -22,10 +22,17 @@ public record FileResult(
    *
    * @param size the compressed size in bytes
    * @param values the number of values, with nulls and NaNs
+   * @param nullLists the rows in which the outermost list or map around the field is null
    * @param bounds null if all values are null or NaN
    */
   public record ColumnResult(
-      int id, long size, long values, long nulls, long nans, @Nullable ValueRange bounds) {}
+      int id,
+      long size,
+      long values,
+      long nulls,
+      long nullLists,
+      long nans,
+      @Nullable ValueRange bounds) {}
 
   /** The least and the greatest value, whole, in Iceberg's single-value serialization. */
   public record ValueRange(Bytes lower, Bytes upper) {}

@@ -2,6 +2,7 @@ package io.serac.spark.internal.spec;
 
 import java.io.Serializable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How one task's rows become data files.
@@ -10,13 +11,34 @@ import java.util.List;
  * @param partitioning the values that decide a row's partition. An unpartitioned table has none
  * @param fanout whether every partition keeps a file open. If not, rows must come clustered
  * @param targetBytes the size at which a file ends, and the partition's next file begins
+ * @param spark set if the files are to be like those of Spark's own writer, and not like Iceberg's
  */
 public record WriteSpec(
     List<Field> fields,
     List<PartitionField> partitioning,
     boolean fanout,
     long targetBytes,
-    ParquetOptions parquet) {
+    ParquetOptions parquet,
+    @Nullable SparkFiles spark) {
+
+  /** A write of files like Iceberg's. */
+  public WriteSpec(
+      List<Field> fields,
+      List<PartitionField> partitioning,
+      boolean fanout,
+      long targetBytes,
+      ParquetOptions parquet) {
+    this(fields, partitioning, fanout, targetBytes, parquet, null);
+  }
+
+  /**
+   * What is particular to Spark's own Parquet files.
+   *
+   * @param storedFields how many of the leading fields are stored. The others only partition
+   * @param maxRows the number of rows at which a file ends
+   * @param int96 whether instants are stored as INT96
+   */
+  public record SparkFiles(int storedFields, @Nullable Long maxRows, boolean int96) {}
 
   /** One value of a partition, which is computed from the field with the id {@code sourceId}. */
   public record PartitionField(int sourceId, Transform transform) {}

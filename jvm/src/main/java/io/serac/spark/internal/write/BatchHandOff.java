@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +66,13 @@ public final class BatchHandOff {
    */
   public Iterator<InternalRow> rows() {
     return columns.rowsOf(batch);
+  }
+
+  /** The batch as rows that copy nothing, for an expression that reads few of their columns. */
+  public Iterator<InternalRow> views() {
+    ColumnVector[] picked =
+        columns.selection().sources().stream().map(batch::column).toArray(ColumnVector[]::new);
+    return new ColumnarBatch(picked, batch.numRows()).rowIterator();
   }
 
   /**

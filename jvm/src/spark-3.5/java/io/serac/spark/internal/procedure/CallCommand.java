@@ -76,7 +76,7 @@ final class CallCommand extends LogicalPlan implements RunnableCommand {
 
   @Override
   public Seq<Row> run(SparkSession spark) {
-    return seq(List.of(procedure.call(spark, arguments)));
+    return seq(procedure.call(spark, arguments));
   }
 
   @Override

@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
+import org.apache.spark.sql.execution.QueryExecution;
 import scala.Option;
 
 /**
@@ -35,6 +36,15 @@ public final class SparkLine {
   public static LogicalPlan total(NamedExpression aggregate, LogicalPlan rows) {
     return new Aggregate(
         Scala.list(List.of()), Scala.list(List.of(aggregate)), rows, Option.empty());
+  }
+
+  /** A leaf that gives the rows of {@code query}, as it has been planned already. */
+  public static LogicalPlan rowsOf(QueryExecution query) {
+    return query
+        .sparkSession()
+        .internalCreateDataFrame(query.toRdd(), query.analyzed().schema(), false)
+        .queryExecution()
+        .analyzed();
   }
 
   /** A subquery whose plan returns one value. */

@@ -82,19 +82,18 @@ public final class SeracCatalog implements ProcedureCatalog {
       for (Procedure.Parameter parameter : procedure.parameters()) {
         types = types.add(parameter.name(), parameter.type());
       }
-      Row result =
+      List<Row> result =
           procedure.call(
               SparkSession.active(), (Row) CatalystTypeConverters.convertToScala(input, types));
       return List.<Scan>of(new Outcome(procedure.resultType(), result)).iterator();
     }
   }
 
-  private record Outcome(StructType readSchema, Row row) implements LocalScan {
+  private record Outcome(StructType readSchema, List<Row> result) implements LocalScan {
     @Override
     public InternalRow[] rows() {
-      return new InternalRow[] {
-        (InternalRow) CatalystTypeConverters.createToCatalystConverter(readSchema).apply(row)
-      };
+      var toInternal = CatalystTypeConverters.createToCatalystConverter(readSchema);
+      return result.stream().map(toInternal::apply).toArray(InternalRow[]::new);
     }
   }
 }

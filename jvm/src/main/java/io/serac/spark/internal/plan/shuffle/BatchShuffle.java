@@ -14,7 +14,6 @@ import io.serac.spark.internal.spec.KeyedSpec.RowKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -76,11 +75,11 @@ public final class BatchShuffle {
       List<Attribute> columns = sortKeys.isEmpty() ? output : toSort;
       plan =
           new LogicalOperator(
-              new AssembleBatches(sorted, allOf(toSort), companion, columns),
+              new AssembleBatches(sorted, ColumnSelection.ofAll(toSort), companion, columns),
               exchange(arrangement.shuffle().get(), shuffled, plan));
     }
     if (!sortKeys.isEmpty()) {
-      ColumnSelection handedOver = allOf(toSort.subList(0, written.size()));
+      ColumnSelection handedOver = ColumnSelection.ofAll(toSort.subList(0, written.size()));
       String order = arrangement.sortKeys().toString();
       plan = new LogicalOperator(new SortBatches(sorted, handedOver, order, output), plan);
     }
@@ -91,12 +90,9 @@ public final class BatchShuffle {
   private void requireSupport() {
     Settings.requireSwitch(session, Setting.BATCH_WRITE);
     arrangement.shuffle().ifPresent(node -> Settings.requireSwitch(session, Setting.SHUFFLE));
-    arrangement.sort().ifPresent(node -> Settings.requireSwitch(session, Setting.SORT));
+    arrangement.sort().ifPresent(node -> SortBatches.requireSupport(session));
     if (arrangement.query().isStreaming()) {
       throw new UnsupportedException("a stream counts the rows that reach its writer");
-    } else if (arrangement.sort().isPresent()
-        && session.sparkContext().conf().getBoolean("spark.io.encryption.enabled", false)) {
-      throw new UnsupportedException("the sort would not encrypt what it spills");
     } else if (!arrangement.columns().stream()
         .allMatch(column -> Plans.isRepeatable((Expression) column))) {
       throw new UnsupportedException("a column must be computed after the shuffle");
@@ -141,10 +137,5 @@ public final class BatchShuffle {
 
   private static List<Attribute> attributes(CarriedColumns carried) {
     return carried.list().stream().map(NamedExpression::toAttribute).toList();
-  }
-
-  private static ColumnSelection allOf(List<Attribute> columns) {
-    return new ColumnSelection(
-        IntStream.range(0, columns.size()).boxed().toList(), List.copyOf(columns));
   }
 }

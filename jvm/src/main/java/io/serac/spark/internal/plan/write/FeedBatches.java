@@ -19,7 +19,7 @@ import org.apache.spark.sql.execution.datasources.LogicalRelation;
  *
  * @param written for each column of a data file, its index in the input
  */
-record FeedBatches(List<Integer> written) implements Operator {
+public record FeedBatches(List<Integer> written) implements Operator {
 
   /** Puts the operator above {@code query}, if that is one scan with filters and projections. */
   static LogicalPlan ifPossible(LogicalPlan query, List<Integer> written, SparkSession session) {
@@ -33,6 +33,11 @@ record FeedBatches(List<Integer> written) implements Operator {
 
   static LogicalPlan ofAllColumns(LogicalPlan query, SparkSession session) {
     return ifPossible(query, allColumns(query), session);
+  }
+
+  /** Asks for all columns of a query that is yet to be optimized, so that its shape is unknown. */
+  public static LogicalPlan ofAnalyzed(LogicalPlan query) {
+    return new LogicalOperator(new FeedBatches(allColumns(query)), query);
   }
 
   static List<Integer> allColumns(LogicalPlan query) {

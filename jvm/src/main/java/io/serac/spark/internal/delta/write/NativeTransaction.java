@@ -1,0 +1,94 @@
+package io.serac.spark.internal.delta.write;
+
+import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Setting;
+import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.config.Versions;
+import io.serac.spark.internal.error.UnsupportedException;
+import io.serac.spark.internal.fallback.ExecutorCheck;
+import io.serac.spark.internal.fallback.PlanFallback;
+import io.serac.spark.internal.fallback.Report;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.actions.FileAction;
+
+/** Delta's own transaction, except that its data files are written natively where they can be. */
+final class NativeTransaction extends LineTransaction {
+  private static final String OPERATION = "write data files";
+
+  /** The table features whose demands on a data file are known, and met. */
+  private static final Set<String> KNOWN_FEATURES =
+      Set.of(
+          "allowColumnDefaults",
+          "appendOnly",
+          "catalogManaged",
+          "changeDataFeed",
+          "checkConstraints",
+          "checkpointProtection",
+          "clustering",
+          "columnMapping",
+          "coordinatedCommits-preview",
+          "deletionVectors",
+          "domainMetadata",
+          "generatedColumns",
+          "identityColumns",
+          "inCommitTimestamp",
+          "invariants",
+          "materializePartitionColumns",
+          "rowTracking",
+          "timestampNtz",
+          "typeWidening",
+          "typeWidening-preview",
+          "v2Checkpoint",
+          "vacuumProtocolCheck",
+          "variantType",
+          "variantType-preview");
+
+  NativeTransaction(OptimisticTransaction stock) {
+    super(stock);
+  }
+
+  @Override
+  Optional<List<FileAction>> writeNatively(WriteRequest request) {
+    SparkSession session = request.rows().sparkSession();
+    Settings settings = Settings.of(session).forOptionalPaths();
+    String table = deltaLog().dataPath().toString();
+    Optional<DataWrite> write =
+        PlanFallback.attempt(
+            settings,
+            () -> "the write to " + table,
+            () -> {
+              requireSupport(session, settings);
+              return Optional.of(new DataWrite(this, request, settings));
+            },
+            label -> {
+              PlanFallback.reasonsIn(label + " ")
+                  .forEach(reason -> Report.of(session).addFallback(table, OPERATION, reason));
+              return Optional.empty();
+            });
+    write.ifPresent(unused -> Report.of(session).addNative(table, OPERATION));
+    return write.map(DataWrite::run);
+  }
+
+  private void requireSupport(SparkSession session, Settings settings) {
+    Settings.requireSwitch(session, Setting.DELTA_WRITE);
+    Path location = deltaLog().dataPath();
+    List<String> names = new ArrayList<>(List.of(location.toString(), location.toUri().getPath()));
+    catalogTable().foreach(table -> names.add(table.identifier().unquotedString()));
+    settings.requireTable(names);
+    Versions.requireDelta(io.delta.package$.MODULE$.VERSION(), settings);
+    for (String feature : Scala.toJava(protocol().writerFeatureNames().toList())) {
+      if (!KNOWN_FEATURES.contains(feature)) {
+        throw new UnsupportedException("the table has the feature " + feature);
+      }
+    }
+    NativeLibrary.require();
+    ExecutorCheck.require(session);
+  }
+}

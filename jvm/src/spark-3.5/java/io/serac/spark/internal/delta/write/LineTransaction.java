@@ -1,0 +1,54 @@
+package io.serac.spark.internal.delta.write;
+
+import io.serac.spark.internal.catalyst.Scala;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.delta.DeltaOptions;
+import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.delta.constraints.Constraint;
+import org.apache.spark.sql.delta.constraints.DeltaInvariantCheckerExec;
+import scala.Option;
+import scala.collection.Seq;
+
+/** The base of {@link NativeTransaction}, with what differs between the lines of Delta. */
+abstract class LineTransaction extends OptimisticTransaction {
+  LineTransaction(OptimisticTransaction stock) {
+    super(stock.deltaLog(), stock.catalogTable(), stock.snapshot());
+  }
+
+  /** Returns the new files, or empty if Delta has to write them. */
+  abstract Optional<List<FileAction>> writeNatively(WriteRequest request);
+
+  @Override
+  public Seq<FileAction> writeFiles(
+      Dataset<?> rows,
+      Option<DeltaOptions> options,
+      boolean isOptimize,
+      Seq<Constraint> constraints) {
+    return writeNatively(new WriteRequest(rows, options, isOptimize, Scala.toJava(constraints)))
+        .<Seq<FileAction>>map(Scala::list)
+        .orElseGet(() -> super.writeFiles(rows, options, isOptimize, constraints));
+  }
+
+  /** Expressions over rows of {@code columns} that throw Delta's error for a violation. */
+  final List<Expression> checksOf(List<Constraint> constraints, List<Attribute> columns) {
+    var checks =
+        DeltaInvariantCheckerExec.buildInvariantChecks(
+            Scala.list(columns), Scala.list(constraints), spark());
+    var input =
+        org.apache.spark.sql.catalyst.expressions.package$.MODULE$.AttributeSeq(
+            Scala.list(columns));
+    return Scala.toJava(checks).stream()
+        .<Expression>map(check -> check.withBoundReferences(input))
+        .toList();
+  }
+
+  /** Whether a data file has the partition columns too. */
+  final boolean storesPartitionColumns() {
+    return false;
+  }
+}
