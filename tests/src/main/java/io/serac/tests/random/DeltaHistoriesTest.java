@@ -66,6 +66,7 @@ class DeltaHistoriesTest {
             .with("parquet.block.size", dice.oneOf(5000, 1 << 27))
             .with("parquet.page.row.count.limit", dice.oneOf(7, 20_000))
             .with(Settings.SHUFFLE_PARTITIONS, 1)
+            .with(Settings.FILTERED_ROWS, 1)
             .with(Settings.ADAPTIVE, dice.oneIn(2))
             .with(Settings.BATCH_SIZE, dice.oneOf(7, 32_768))
             // How files are packed into tasks depends on their sizes, which differ between twins.

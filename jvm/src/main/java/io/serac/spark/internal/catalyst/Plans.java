@@ -23,6 +23,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
@@ -42,6 +44,17 @@ public final class Plans {
    */
   public static boolean isFromIceberg(Object object) {
     return object.getClass().getName().startsWith("org.apache.iceberg.spark.source.");
+  }
+
+  /** Whether {@code plan} scans the files that one of Delta's commands has chosen. */
+  public static boolean isDeltaCommandScan(LogicalPlan plan) {
+    return plan instanceof LogicalRelation table
+        && table.relation() instanceof HadoopFsRelation files
+        && files
+            .location()
+            .getClass()
+            .getName()
+            .equals("org.apache.spark.sql.delta.files.TahoeBatchFileIndex");
   }
 
   public static Optional<Scan> icebergScanOf(LogicalPlan plan) {

@@ -37,6 +37,8 @@ public record Setting<T>(String key, T defaultValue, String expected, Function<S
   public static final Setting<Boolean> SORT = flag("sort.enabled", true);
   public static final Setting<Boolean> POSITION_FILES = flag("positionDeletes.enabled", true);
   public static final Setting<Boolean> DELTA_WRITE = flag("deltaWrite.enabled", true);
+  public static final Setting<Boolean> DELTA_VECTORS = flag("deltaVectors.enabled", true);
+  public static final Setting<Boolean> DELTA_LOG = flag("deltaLog.enabled", true);
   public static final Setting<Strictness> STRICT =
       of(
           "strict",

@@ -46,13 +46,17 @@ public final class DeltaRules implements FileRules {
   public DeltaRules(FileSourceScanExec scan, Settings settings) {
     this.stock = (DeltaParquetFileFormat) scan.relation().fileFormat();
     FileScan.requireTable(scan, settings);
-    Versions.requireDelta(io.delta.package$.MODULE$.VERSION(), settings);
+    Versions.requireDelta(version(), settings);
     if (!stock.optimizationsEnabled()) {
       throw new UnsupportedException("Delta's useMetadataRowIndex is off");
     }
     checkLinkage();
     boolean hasMarker = List.of(scan.requiredSchema().fieldNames()).contains(IS_DELETED);
     this.tablePath = hasMarker ? stock.tablePath().get() : null;
+  }
+
+  public static String version() {
+    return io.delta.package$.MODULE$.VERSION();
   }
 
   /**

@@ -94,7 +94,8 @@ public final class FileScan {
   /**
    * Builds the function that a task calls to read each of its files.
    *
-   * @param schema the columns to read, which are a subset of those that Spark planned to read
+   * @param schema the columns to read, which are a subset of those that Spark planned to read, and
+   *     then any {@link FileConstants}
    * @param executing the scan node being executed, whose filters let the reader drop rows early. If
    *     it is null, no filter is applied
    * @param stockReaders builds the format's own reader, given the columns to read and whether to
@@ -112,7 +113,10 @@ public final class FileScan {
           stockReaders) {
     StructType batchSchema = withPartitions(schema);
     List<Field> fields = fields(schema);
-    FileSplits splits = new FileSplits(schema, relation.partitionSchema(), fields, rules);
+    FileConstants constants = new FileConstants(schema, relation.fileFormat());
+    StructType stored = FileConstants.part(schema, false);
+    FileSplits splits =
+        new FileSplits(stored, constants, relation.partitionSchema(), fields, rules);
     StructType stockRows = withPartitions(stockSchema);
     SparkSession session = relation.sparkSession();
     FileReaderFactory batches =
@@ -127,7 +131,9 @@ public final class FileScan {
                 stockReaders.apply(
                     stockSchema, relation.fileFormat().supportBatch(session, stockRows)),
                 stockRows,
-                batchSchema,
+                withPartitions(stored),
+                constants,
+                stored.size(),
                 rules,
                 settings.batchSize()),
             JavaSparkContext.fromSparkContext(session.sparkContext())
@@ -168,8 +174,11 @@ public final class FileScan {
 
   /** The fields of {@code schema} under their physical names, and then the partition columns. */
   private List<Field> fields(StructType schema) {
-    return SparkTypes.fields(
-        withPartitions(rules.storedSchema(schema)), conf().parquetFieldIdReadEnabled());
+    StructType physical = rules.storedSchema(FileConstants.part(schema, false));
+    for (StructField constant : FileConstants.part(schema, true).fields()) {
+      physical = physical.add(constant);
+    }
+    return SparkTypes.fields(withPartitions(physical), conf().parquetFieldIdReadEnabled());
   }
 
   private StructType withPartitions(StructType schema) {

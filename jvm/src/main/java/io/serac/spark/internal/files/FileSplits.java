@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.DataType;
@@ -24,15 +25,22 @@ final class FileSplits implements Serializable {
   /** The name of each column that the scan reads, before the partition columns. */
   private final String[] dataColumns;
 
+  private final FileConstants constants;
   private final StructType partitionSchema;
 
-  /** The field id of each data column, and then of each partition column. */
+  /** The field id of each data column, each constant and each partition column. */
   private final int[] ids;
 
   private final FileRules rules;
 
-  FileSplits(StructType schema, StructType partitionSchema, List<Field> fields, FileRules rules) {
+  FileSplits(
+      StructType schema,
+      FileConstants constants,
+      StructType partitionSchema,
+      List<Field> fields,
+      FileRules rules) {
     this.dataColumns = schema.fieldNames();
+    this.constants = constants;
     this.partitionSchema = partitionSchema;
     this.ids = fields.stream().mapToInt(Field::id).toArray();
     this.rules = rules;
@@ -52,15 +60,21 @@ final class FileSplits implements Serializable {
         generated.put(ids[index], constant(DataTypes.ByteType, 0));
       }
     }
-    for (int index = 0; index < partitionSchema.size(); index++) {
-      DataType type = partitionSchema.fields()[index].dataType();
-      generated.put(
-          ids[dataColumns.length + index],
-          constant(type, split.partitionValues().get(index, type)));
-    }
+    addConstants(constants.columns(), constants.valuesOf(split), dataColumns.length, generated);
+    addConstants(
+        partitionSchema, split.partitionValues(), ids.length - partitionSchema.size(), generated);
     FileRef file = new FileRef(split.toPath().toString(), split.fileSize());
     return new SplitSpec(
         file, split.start(), split.length(), generated, rules.deletes(split), null);
+  }
+
+  /** {@code first} is the index in the scan of the first of {@code columns}. */
+  private void addConstants(
+      StructType columns, InternalRow values, int first, Map<Integer, Generated> generated) {
+    for (int index = 0; index < columns.size(); index++) {
+      DataType type = columns.fields()[index].dataType();
+      generated.put(ids[first + index], constant(type, values.get(index, type)));
+    }
   }
 
   private static Generated constant(DataType type, @Nullable Object value) {

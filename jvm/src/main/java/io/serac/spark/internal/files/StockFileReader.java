@@ -5,6 +5,7 @@ import io.serac.spark.internal.read.RowBatcher;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -29,6 +30,11 @@ final class StockFileReader implements Serializable {
 
   private final StructType stockSchema;
   private final int[] wanted;
+  private final FileConstants constants;
+
+  /** The place of the constants among the wanted columns. */
+  private final int firstConstant;
+
   private final int isDeleted;
   private final FileRules rules;
   private final int batchSize;
@@ -37,6 +43,8 @@ final class StockFileReader implements Serializable {
       Function1<PartitionedFile, Iterator<InternalRow>> readers,
       StructType stockSchema,
       StructType wanted,
+      FileConstants constants,
+      int firstConstant,
       FileRules rules,
       int batchSize) {
     List<String> names = List.of(stockSchema.fieldNames());
@@ -44,12 +52,14 @@ final class StockFileReader implements Serializable {
     this.stockSchema = stockSchema;
     this.wanted = Arrays.stream(wanted.fieldNames()).mapToInt(names::indexOf).toArray();
     this.isDeleted = rules.deletedMarker().map(names::indexOf).orElse(-1);
+    this.constants = constants;
+    this.firstConstant = firstConstant;
     this.rules = rules;
     this.batchSize = batchSize;
   }
 
   Batches open(PartitionedFile split) {
-    return new LiveRows(readers.apply(split), rules.hasDeletes(split));
+    return new LiveRows(readers.apply(split), rules.hasDeletes(split), constants.valuesOf(split));
   }
 
   private final class LiveRows implements Batches {
@@ -57,10 +67,12 @@ final class StockFileReader implements Serializable {
     private final Iterator<?> stock;
 
     private final boolean hasDeletes;
+    private final InternalRow constantValues;
     private java.util.Iterator<InternalRow> rows = Collections.emptyIterator();
     private @Nullable RowBatcher batcher;
 
-    LiveRows(Iterator<?> stock, boolean hasDeletes) {
+    LiveRows(Iterator<?> stock, boolean hasDeletes, InternalRow constantValues) {
+      this.constantValues = constantValues;
       this.stock = stock;
       this.hasDeletes = hasDeletes;
     }
@@ -103,9 +115,13 @@ final class StockFileReader implements Serializable {
     }
 
     private ColumnarBatch selectWantedColumns(ColumnarBatch batch) {
-      return new ColumnarBatch(
-          Arrays.stream(wanted).mapToObj(batch::column).toArray(ColumnVector[]::new),
-          batch.numRows());
+      List<ColumnVector> columns = new ArrayList<>();
+      Arrays.stream(wanted).mapToObj(batch::column).forEach(columns::add);
+      for (int index = 0; index < constantValues.numFields(); index++) {
+        columns.add(
+            firstConstant + index, constants.vector(index, constantValues, batch.numRows()));
+      }
+      return new ColumnarBatch(columns.toArray(ColumnVector[]::new), batch.numRows());
     }
 
     @Override

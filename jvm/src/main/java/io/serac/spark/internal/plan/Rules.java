@@ -4,11 +4,14 @@ import io.serac.spark.internal.delta.write.TransactionHook;
 import io.serac.spark.internal.plan.compute.ComputeRule;
 import io.serac.spark.internal.plan.compute.JoinKeysRule;
 import io.serac.spark.internal.plan.files.ChangeFeedStrategy;
+import io.serac.spark.internal.plan.files.DeltaLogRule;
 import io.serac.spark.internal.plan.files.DeltaScanRule;
 import io.serac.spark.internal.plan.join.ShuffledJoinRule;
+import io.serac.spark.internal.plan.merge.DeltaMergeRule;
 import io.serac.spark.internal.plan.operator.OperatorStrategy;
 import io.serac.spark.internal.plan.rows.NativeRowsRule;
 import io.serac.spark.internal.plan.scan.ScanStrategy;
+import io.serac.spark.internal.plan.write.DeltaVectorRule;
 import io.serac.spark.internal.plan.write.FeedBatchesRule;
 import io.serac.spark.internal.plan.write.WriteStrategy;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -38,16 +41,20 @@ public final class Rules {
               }
               return BoxedUnit.UNIT;
             });
+    extensions.injectPreCBORule(DeltaLogRule::new);
+    extensions.injectPreCBORule(DeltaMergeRule::new);
     extensions.injectPlannerStrategy(ScanStrategy::new);
     extensions.injectPlannerStrategy(ChangeFeedStrategy::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);
     extensions.injectPlannerStrategy(session -> new OperatorStrategy());
-    // These three rules are registered twice. With adaptive query execution (AQE), only the effect
+    // These four rules are registered twice. With adaptive query execution (AQE), only the effect
     // of the first registration shows in EXPLAIN. Without AQE, only the second one runs.
     extensions.injectQueryStagePrepRule(DeltaScanRule::new);
+    extensions.injectQueryStagePrepRule(DeltaVectorRule::new);
     extensions.injectQueryStagePrepRule(ComputeRule::new);
     extensions.injectQueryStagePrepRule(session -> new FeedBatchesRule());
     extensions.injectColumnar(session -> beforeTransitions(new DeltaScanRule(session)));
+    extensions.injectColumnar(session -> beforeTransitions(new DeltaVectorRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new ComputeRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new FeedBatchesRule()));
     // AQE has cut the plan into stages by now, so it does not see the node that this rule puts

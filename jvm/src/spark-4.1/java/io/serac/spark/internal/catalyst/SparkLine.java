@@ -1,12 +1,15 @@
 package io.serac.spark.internal.catalyst;
 
 import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
 import org.apache.spark.sql.execution.QueryExecution;
@@ -45,6 +48,11 @@ public final class SparkLine {
         .internalCreateDataFrame(query.toRdd(), query.analyzed().schema(), false)
         .queryExecution()
         .analyzed();
+  }
+
+  /** A leaf whose rows are on the driver. */
+  public static LogicalPlan localRows(List<Attribute> columns, List<InternalRow> rows) {
+    return new LocalRelation(Scala.list(columns), Scala.list(rows), false, Option.empty());
   }
 
   /** A subquery whose plan returns one value. */

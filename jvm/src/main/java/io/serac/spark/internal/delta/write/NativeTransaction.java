@@ -5,6 +5,7 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.config.Versions;
+import io.serac.spark.internal.delta.DeltaRules;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.fallback.PlanFallback;
@@ -82,7 +83,7 @@ final class NativeTransaction extends LineTransaction {
     List<String> names = new ArrayList<>(List.of(location.toString(), location.toUri().getPath()));
     catalogTable().foreach(table -> names.add(table.identifier().unquotedString()));
     settings.requireTable(names);
-    Versions.requireDelta(io.delta.package$.MODULE$.VERSION(), settings);
+    Versions.requireDelta(DeltaRules.version(), settings);
     for (String feature : Scala.toJava(protocol().writerFeatureNames().toList())) {
       if (!KNOWN_FEATURES.contains(feature)) {
         throw new UnsupportedException("the table has the feature " + feature);

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.plan.join;
 
+import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.BloomFilters;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
@@ -64,7 +65,8 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
         query.containsPattern(TreePattern.JOIN())
             && !query.isStreaming()
             && !(query instanceof Subquery subquery && subquery.correlated())
-            && !query.exists(node -> node instanceof RowLevelWrite)
+            && !query.exists(
+                node -> node instanceof RowLevelWrite || Plans.isDeltaCommandScan(node))
             && Settings.isEnabled(session(), Setting.READ)
             && Setting.RUNTIME_FILTER.in(session())
             && Setting.FILTER.in(session())

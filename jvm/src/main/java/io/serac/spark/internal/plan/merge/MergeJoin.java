@@ -86,10 +86,14 @@ final class MergeJoin {
     }
   }
 
+  /** Whether a filter on the scan {@code target} can pay. */
+  static boolean isLarge(LogicalPlan target, long minRows) {
+    return BloomFilters.estimatedRows(target) >= minRows
+        || target.stats().sizeInBytes().toDouble() >= MIN_TARGET_BYTES;
+  }
+
   private static void requireGain(Join join, long minRows) {
-    LogicalPlan target = join.left().collectLeaves().head();
-    if (BloomFilters.estimatedRows(target) < minRows
-        && target.stats().sizeInBytes().toDouble() < MIN_TARGET_BYTES) {
+    if (!isLarge(join.left().collectLeaves().head(), minRows)) {
       throw new UnsupportedException("the target is too small for a filter");
     } else if (knownRows(join.right()) > SourceKeys.MAX_HASHED_ROWS) {
       throw new UnsupportedException("the source is too large for a filter");
@@ -148,7 +152,7 @@ final class MergeJoin {
     return targetKeys.stream().allMatch(MergeJoin::isPlain);
   }
 
-  private static boolean isPlain(Expression key) {
+  static boolean isPlain(Expression key) {
     boolean neverFails =
         key instanceof Attribute
             || key instanceof Literal
