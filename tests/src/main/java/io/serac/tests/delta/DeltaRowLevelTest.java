@@ -19,6 +19,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.delta.files.TahoeBatchFileIndex;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
@@ -118,6 +120,11 @@ class DeltaRowLevelTest {
                         node.nodeName().equals("SeracCompute")
                             && node.toString().contains("might_contain"))
                 .map(node -> node.metrics().apply("seracOutputRows").value()))
+        .hasSize(
+            run.nodes(FileSourceScanExec.class).stream()
+                .filter(scan -> scan.relation().location() instanceof TahoeBatchFileIndex)
+                .toList()
+                .size())
         .isNotEmpty()
         .allMatch(rows -> rows < most);
   }

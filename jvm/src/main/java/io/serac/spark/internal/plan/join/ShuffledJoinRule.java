@@ -1,7 +1,7 @@
 package io.serac.spark.internal.plan.join;
 
-import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.BloomFilters;
+import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;

@@ -119,8 +119,12 @@ public final class DeltaMergeRule extends Rule<LogicalPlan> {
   /** Filters as near to the scan as the keys exist, which is below the numbering of the rows. */
   private static LogicalPlan withFilter(
       LogicalPlan target, List<Expression> keys, SourceKeys source) {
-    if (target instanceof Project project
-        && keys.stream().allMatch(key -> key.references().subsetOf(project.child().outputSet()))) {
+    boolean hasInput =
+        target instanceof Project
+            || (target instanceof Filter filter
+                && !filter.child().children().isEmpty()
+                && filter.condition().deterministic());
+    if (hasInput && keys.stream().allMatch(key -> key.references().subsetOf(target.inputSet()))) {
       return target.mapChildren(child -> withFilter(child, keys, source));
     }
     Attribute struct = Plans.newColumn("keys", SourceKeys.structType(keys));

@@ -1,6 +1,5 @@
 package io.serac.spark.internal.plan.merge;
 
-import org.apache.spark.sql.catalyst.plans.logical.Range;
 import io.serac.spark.internal.catalyst.BloomFilters;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
@@ -20,6 +19,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.LogicalRDD;
@@ -82,7 +82,8 @@ final class DeltaSourceKeys {
     if (plan instanceof Project || plan instanceof Filter) {
       return plan.expressions().forall(Plans::isRepeatable) && isFixed(plan.children().head());
     }
-    return plan instanceof LocalRelation || plan instanceof Range
+    return plan instanceof LocalRelation
+        || plan instanceof Range
         || (plan instanceof LogicalRelation table
             && table.relation() instanceof HadoopFsRelation files
             && files.fileFormat() instanceof ParquetFileFormat
