@@ -24,7 +24,8 @@ ALL_FORKS = --max-workers=3
 # The Spark tests of `make check`: one or two classes for each path through Serac.
 CROSS_SECTION = FiveRowsTest ExplainTest PrimitiveTypesTest NestedTypesTest PositionDeleteTest PruningTest \
 	RowLineageTest SchemaEvolutionTest NativeMemoryTest FallbackTest.otherFileFormat StatementsTest TableLifeTest \
-	ExactFilterTest AggregateTest random.DifferentialTest DeltaVectorsTest.positionsCount S3Test.reads
+	ExactFilterTest AggregateTest random.DifferentialTest DeltaVectorsTest.positionsCount \
+	DeltaWritesTest.loadsAnd S3Test.reads
 
 # In the release profile, Clippy shares the library's build scripts, macros and C code.
 LINT_RUST = cargo fmt --all --check && cargo clippy --release --workspace --all-targets -- -D warnings

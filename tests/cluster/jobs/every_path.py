@@ -53,6 +53,14 @@ assert shuffled.native_commits() == 3
 vectors = "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
 spark.sql(f"CREATE TABLE delta_rows USING delta {vectors} AS {numbers(100)}")
 spark.sql("DELETE FROM delta_rows WHERE id >= 10")
+delta = Twins(spark, "default")
+delta.change(f"CREATE TABLE {{t}} USING delta {vectors} AS {numbers(20_000)}")
+delta.change("DELETE FROM {t} WHERE id % 7 = 0")
+delta.change(MERGE % 9000)
+delta.change("OPTIMIZE {t}")
+delta.assert_same()
+writes = spark.sql("CALL serac.system.report()").where("`table` LIKE '%/serac'").collect()
+assert [(line.native, line["count"]) for line in writes] == [(True, 3)]
 both = spark.sql(f"SELECT id FROM delta_rows JOIN {lake.serac} USING (id)")
 assert sorted(row.id for row in both.collect()) == [0, 2, 3, 4, 5, 6, 8, 9]
 assert "SeracDeltaScan" in plan_of(both) and "[Serac]" in plan_of(both)

@@ -39,8 +39,14 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
             table.create(table.spark().range(0, 200, 1, 1).selectExpr(key));
           });
 
-  /** {@link DeltaTable} writes it. */
-  static final BenchTable DELTA = new BenchTable("spark_catalog.default.delta", table -> {});
+  static final BenchTable DELTA = inDelta("delta");
+  static final BenchTable DELTA_SMALL = inDelta("delta_small");
+  static final BenchTable DELTA_TINY = inDelta("delta_tiny");
+
+  /** {@link DeltaTable} writes such a table. */
+  private static BenchTable inDelta(String name) {
+    return new BenchTable("spark_catalog.default." + name, table -> {});
+  }
 
   /** These rows, of which a tenth are deleted by deletion vectors. */
   static BenchTable lineItems(String name, Function<TableWriter, Dataset<Row>> rows) {

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -13,24 +14,25 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 
 /**
- * The benchmark's Delta table. Statements use a copy of it, which is made anew after a write:
+ * A Delta table of the benchmark. Statements use a copy of it, which is made anew after a write:
  * Delta's own RESTORE would add to the log, and slow the next run.
  */
 final class DeltaTable {
   private final SparkSession spark;
   private final Supplier<Dataset<Row>> rows;
-  private final String deleted;
+  private final BenchTable name;
   private final Path original;
   private final Path copy;
   private boolean isCopied;
 
-  DeltaTable(SparkSession spark, Supplier<Dataset<Row>> rows, String deleted) {
+  DeltaTable(SparkSession spark, BenchTable name, Supplier<Dataset<Row>> rows) {
     this.spark = spark;
     this.rows = rows;
-    this.deleted = deleted;
+    this.name = name;
     Path warehouse = Path.of(spark.conf().get(LocalSpark.WAREHOUSE));
-    this.original = warehouse.resolve("delta");
-    this.copy = warehouse.resolve("delta-copy");
+    String folder = StringUtils.substringAfterLast(name.name(), ".");
+    this.original = warehouse.resolve(folder);
+    this.copy = warehouse.resolve(folder + "-copy");
   }
 
   void prepare() {
@@ -55,11 +57,19 @@ final class DeltaTable {
       throw new UncheckedIOException(e);
     }
     DeltaLog.clearCache();
-    spark.sql("DROP TABLE IF EXISTS " + BenchTable.DELTA);
-    spark.sql("CREATE TABLE %s USING delta LOCATION '%s'".formatted(BenchTable.DELTA, copy));
+    spark.sql("DROP TABLE IF EXISTS " + name);
+    spark.sql("CREATE TABLE %s USING delta LOCATION '%s'".formatted(name, copy));
     // Delta replays its log once, on first use.
-    spark.sql("SELECT l_tax FROM " + BenchTable.DELTA + " WHERE l_orderkey = 1").collectAsList();
+    spark.sql("SELECT l_tax FROM " + name + " WHERE l_orderkey = 1").collectAsList();
     isCopied = true;
+  }
+
+  /** Three commands, each of which changes one order. */
+  static void changeFewRows(SparkSession spark) {
+    Stream.of(
+            "INSERT INTO %1$s SELECT * FROM %1$s WHERE l_orderkey = 1",
+            "UPDATE %s SET l_tax = 0 WHERE l_orderkey = 3", "DELETE FROM %s WHERE l_orderkey = 7")
+        .forEach(command -> spark.sql(command.formatted(BenchTable.DELTA_TINY)));
   }
 
   /** An INSERT of half the rows of {@code cow}, from a folder of plain Parquet. */
@@ -71,14 +81,15 @@ final class DeltaTable {
   }
 
   private void generate() {
-    System.out.println("Writing table delta");
+    System.out.println("Writing table " + name);
     FileUtil.fullyDelete(original.toFile());
     rows.get()
         .write()
         .format("delta")
         .option("delta.enableDeletionVectors", "true")
         .save(original.toString());
-    spark.sql("DELETE FROM spark_catalog.delta.`%s` WHERE %s".formatted(original, deleted));
+    spark.sql(
+        "DELETE FROM spark_catalog.delta.`%s` WHERE %s".formatted(original, TableWriter.DELETED));
   }
 
   private static boolean hasVersion(Path table, int version) {

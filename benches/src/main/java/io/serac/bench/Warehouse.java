@@ -1,5 +1,7 @@
 package io.serac.bench;
 
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.iceberg.Table;
 import org.apache.spark.sql.SparkSession;
 
@@ -10,21 +12,26 @@ final class Warehouse {
 
   private final SparkSession spark;
   private final double scale;
-  private final DeltaTable delta;
+  private final Map<BenchTable, DeltaTable> deltaTables = new HashMap<>();
 
   Warehouse(SparkSession spark, double scale) {
     this.spark = spark;
     this.scale = scale;
-    this.delta =
-        new DeltaTable(
-            spark,
-            () -> Tpch.generate(spark, "lineitem", scale, TableWriter.FILES),
-            TableWriter.DELETED);
+    addDelta(BenchTable.DELTA, 1, TableWriter.FILES);
+    addDelta(BenchTable.DELTA_SMALL, 0.25, 1000);
+    addDelta(BenchTable.DELTA_TINY, 0.01, 1);
+  }
+
+  private void addDelta(BenchTable table, double share, int files) {
+    deltaTables.put(
+        table,
+        new DeltaTable(spark, table, () -> Tpch.generate(spark, "lineitem", share * scale, files)));
   }
 
   /** Writes the table if no earlier run has, and undoes whatever was committed to it since. */
   void prepare(BenchTable wanted) {
-    if (wanted.equals(BenchTable.DELTA)) {
+    DeltaTable delta = deltaTables.get(wanted);
+    if (delta != null) {
       delta.prepare();
       return;
     }

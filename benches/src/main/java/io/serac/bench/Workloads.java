@@ -44,6 +44,8 @@ final class Workloads {
           "delta-delete",
           "delta-merge",
           "delta-insert",
+          "delta-optimize",
+          "delta-small",
           "delta-reorg");
 
   private Workloads() {}
@@ -108,7 +110,13 @@ final class Workloads {
             "DELETE FROM " + DELTA + " WHERE l_partkey % 10 = 3"),
         Write.of("delta-merge", DELTA, Output.DATA, Upsert.ofNewest(DELTA)),
         Write.of("delta-insert", COW, Output.DATA, DeltaTable.loadOfHalf()).into(DELTA),
-        Write.of("delta-reorg", DELTA, Output.DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"));
+        Write.of("delta-reorg", DELTA, Output.DATA, "REORG TABLE " + DELTA + " APPLY (PURGE)"),
+        Write.of(
+            "delta-optimize",
+            BenchTable.DELTA_SMALL,
+            Output.DATA,
+            "OPTIMIZE " + BenchTable.DELTA_SMALL),
+        Write.of("delta-small", BenchTable.DELTA_TINY, Output.DATA, DeltaTable::changeFewRows));
   }
 
   /**
