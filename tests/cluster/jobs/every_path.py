@@ -59,8 +59,11 @@ delta.change("DELETE FROM {t} WHERE id % 7 = 0")
 delta.change(MERGE % 9000)
 delta.change("OPTIMIZE {t}")
 delta.assert_same()
-writes = spark.sql("CALL serac.system.report()").where("`table` LIKE '%/serac'").collect()
-assert [(line.native, line["count"]) for line in writes] == [(True, 3)]
+writes = spark.sql("CALL serac.system.report()").where("`table` LIKE '%/serac'")
+assert [(line.native, line["count"]) for line in writes.sort("operation").collect()] == [
+    (True, 2),
+    (True, 3),
+]
 both = spark.sql(f"SELECT id FROM delta_rows JOIN {lake.serac} USING (id)")
 assert sorted(row.id for row in both.collect()) == [0, 2, 3, 4, 5, 6, 8, 9]
 assert "SeracDeltaScan" in plan_of(both) and "[Serac]" in plan_of(both)

@@ -80,11 +80,12 @@ fn every_constant_of_javas_enums_is_known() {
 
 #[test]
 fn results_encode_to_their_samples() {
-    let column = |id, size, nulls, nans, bounds| ColumnResult {
+    let column = |id, size, [nulls, null_lists, nans]: [u64; 3], bounds| ColumnResult {
         id,
         size,
         values: 20,
         nulls,
+        null_lists,
         nans,
         bounds,
     };
@@ -98,8 +99,8 @@ fn results_encode_to_their_samples() {
         rows: 20,
         split_offsets: vec![4, 500],
         columns: vec![
-            column(1, 900, 2, 1, Some(ValueRange { lower, upper })),
-            column(2, 30, 20, 0, None),
+            column(1, 900, [2, 3, 1], Some(ValueRange { lower, upper })),
+            column(2, 30, [20, 0, 0], None),
         ],
     };
     let vector = VectorResult {

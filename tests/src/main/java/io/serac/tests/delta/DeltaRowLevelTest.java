@@ -66,6 +66,8 @@ class DeltaRowLevelTest {
 
     assertThat(Stream.of(first, second, byRows, off).map(run -> run.total("seracMaskedPositions")))
         .containsExactly(2000L, 12_600L, 0L, 0L);
+    assertThat(twins.fallbacks("collect deleted positions"))
+        .containsExactly("spark.serac.deltaVectors.enabled is false");
     assertThat(byRows.nodes()).anyMatch(node -> node.nodeName().equals("SeracCollectPositions"));
     twins.assertSame("SELECT *, _metadata.row_index FROM {t}");
   }
@@ -145,6 +147,17 @@ class DeltaRowLevelTest {
         .anyMatch(scansTheLog);
     table.sql("DELETE FROM {t} WHERE id = 121");
     assertThat(query.assertSameAsStock().rows()).hasSize(77);
+  }
+
+  @Test
+  void aCheckpointOfAnEmptyTableHasStocksFiles() {
+    DeltaTwins twins =
+        DeltaTwins.create(
+            "id int", "", "'delta.checkpointPolicy' = 'v2'", "'delta.checkpointInterval' = 1");
+
+    twins.change("ALTER TABLE {t} ADD COLUMN more int");
+
+    assertThat(twins.serac().folder().resolve("_delta_log/_sidecars")).isNotEmptyDirectory();
   }
 
   @Test

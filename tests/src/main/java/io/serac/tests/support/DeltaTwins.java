@@ -110,11 +110,18 @@ public record DeltaTwins(DeltaTable stock, DeltaTable serac, Map<String, Object>
         .isEqualTo(expected.stream().sorted().toList());
   }
 
-  /** The reasons that {@code report} gives for work on Serac's table that stayed on stock. */
+  /** The reasons that {@code report} gives for writes to Serac's table that stayed on stock. */
   public List<String> fallbacks() {
+    return fallbacks("write data files");
+  }
+
+  public List<String> fallbacks(String operation) {
     return Spark.session().sql("CALL serac.system.report()").collectAsList().stream()
         .filter(
-            line -> line.getString(0).endsWith(serac.folder().toString()) && !line.getBoolean(2))
+            line ->
+                line.getString(0).endsWith(serac.folder().toString())
+                    && line.getString(1).equals(operation)
+                    && !line.getBoolean(2))
         .map(line -> line.getString(4))
         .toList();
   }

@@ -73,18 +73,21 @@ public record Settings(
 
   /** These settings as they hold for the paths that only {@code strict=all} insists on. */
   public Settings forOptionalPaths() {
-    return strict != Setting.Strictness.TRUE
-        ? this
-        : new Settings(
-            Setting.Strictness.FALSE,
-            batchSize,
-            localIo,
-            directIo,
-            memoryMax,
-            retryOnStock,
-            untestedVersions,
-            included,
-            excluded);
+    return strict == Setting.Strictness.TRUE ? lenient() : this;
+  }
+
+  /** These settings without strict mode. */
+  public Settings lenient() {
+    return new Settings(
+        Setting.Strictness.FALSE,
+        batchSize,
+        localIo,
+        directIo,
+        memoryMax,
+        retryOnStock,
+        untestedVersions,
+        included,
+        excluded);
   }
 
   /**

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.delta.DeltaParquetFileFormat;
+import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.RowIndexFilterType;
 import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -53,6 +54,12 @@ public final class DeltaRules implements FileRules {
     checkLinkage();
     boolean hasMarker = List.of(scan.requiredSchema().fieldNames()).contains(IS_DELETED);
     this.tablePath = hasMarker ? stock.tablePath().get() : null;
+  }
+
+  /** The location of the table that this thread's command changes. */
+  public static String tableInTransaction() {
+    Option<OptimisticTransaction> active = OptimisticTransaction.getActive();
+    return active.isEmpty() ? "unknown" : active.get().deltaLog().dataPath().toString();
   }
 
   public static String version() {

@@ -45,6 +45,11 @@ public final class PlanFallback {
     return "[NotAccelerated: " + reason + "]";
   }
 
+  /** The inverse of {@link #label}. */
+  static String reasonOf(String label) {
+    return label.substring(label.indexOf(' ') + 1, label.length() - 1);
+  }
+
   public static void log(String work, String reason) {
     LOG.info("{} stays on stock: {}", work, reason);
   }

@@ -1,10 +1,13 @@
 package io.serac.spark.internal.fallback;
 
+import io.serac.spark.internal.config.Settings;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.WeakHashMap;
+import java.util.function.Supplier;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +33,28 @@ public final class Report {
     return REPORTS.computeIfAbsent(session.sparkContext(), application -> new Report());
   }
 
-  public void addNative(String table, String operation) {
-    add(new Line(table, operation, null));
+  /** A report of its own, for work that has been counted already. */
+  public static Report unread() {
+    return new Report();
   }
 
-  public void addFallback(String table, String operation, String reason) {
-    add(new Line(table, operation, reason));
+  /**
+   * Plans an operation natively, and counts the outcome. Returns empty if it stays on stock, unless
+   * strict mode forbids that.
+   */
+  public <T> Optional<T> attempt(
+      Settings settings, String table, String operation, Supplier<T> nativePlan) {
+    Optional<T> plan =
+        PlanFallback.attempt(
+            settings,
+            () -> "the step to %s for %s".formatted(operation, table),
+            () -> Optional.of(nativePlan.get()),
+            label -> {
+              add(new Line(table, operation, PlanFallback.reasonOf(label)));
+              return Optional.empty();
+            });
+    plan.ifPresent(unused -> add(new Line(table, operation, null)));
+    return plan;
   }
 
   private synchronized void add(Line line) {

@@ -21,7 +21,7 @@ final class ReportProcedure implements Procedure {
 
   @Override
   public String description() {
-    return "Lists which writes to Delta tables ran natively, and why others did not";
+    return "Lists which steps of Delta's commands ran natively, and why others did not";
   }
 
   @Override

@@ -8,7 +8,6 @@ import io.serac.spark.internal.config.Versions;
 import io.serac.spark.internal.delta.DeltaRules;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.ExecutorCheck;
-import io.serac.spark.internal.fallback.PlanFallback;
 import io.serac.spark.internal.fallback.Report;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +20,6 @@ import org.apache.spark.sql.delta.actions.FileAction;
 
 /** Delta's own transaction, except that its data files are written natively where they can be. */
 final class NativeTransaction extends LineTransaction {
-  private static final String OPERATION = "write data files";
-
   /** The table features whose demands on a data file are known, and met. */
   private static final Set<String> KNOWN_FEATURES =
       Set.of(
@@ -60,21 +57,14 @@ final class NativeTransaction extends LineTransaction {
     SparkSession session = request.rows().sparkSession();
     Settings settings = Settings.of(session).forOptionalPaths();
     String table = deltaLog().dataPath().toString();
-    Optional<DataWrite> write =
-        PlanFallback.attempt(
-            settings,
-            () -> "the write to " + table,
-            () -> {
-              requireSupport(session, settings);
-              return Optional.of(new DataWrite(this, request, settings));
-            },
-            label -> {
-              PlanFallback.reasonsIn(label + " ")
-                  .forEach(reason -> Report.of(session).addFallback(table, OPERATION, reason));
-              return Optional.empty();
-            });
-    write.ifPresent(unused -> Report.of(session).addNative(table, OPERATION));
-    return write.map(DataWrite::run);
+    return Report.of(session)
+        .attempt(settings, table, "write data files", () -> plan(request, settings))
+        .map(DataWrite::run);
+  }
+
+  private DataWrite plan(WriteRequest request, Settings settings) {
+    requireSupport(request.rows().sparkSession(), settings);
+    return new DataWrite(this, request, settings);
   }
 
   private void requireSupport(SparkSession session, Settings settings) {

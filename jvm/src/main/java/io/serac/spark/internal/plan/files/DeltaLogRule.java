@@ -23,7 +23,11 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.util.SizeEstimator;
@@ -60,8 +64,21 @@ public final class DeltaLogRule extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
+    return plan.exists(node -> !listsFiles(node)) ? plan : withLocalState(plan);
+  }
+
+  /** Other queries keep their tasks, since a checkpoint, for one, writes a file in each. */
+  private static boolean listsFiles(LogicalPlan node) {
+    return node instanceof Project
+        || node instanceof Filter
+        || node instanceof Join
+        || node instanceof LogicalRDD
+        || node instanceof LocalRelation;
+  }
+
+  private LogicalPlan withLocalState(LogicalPlan plan) {
     if (!(plan instanceof LogicalRDD leaf)) {
-      return plan.mapChildren(this::apply);
+      return plan.mapChildren(this::withLocalState);
     }
     Matcher name = STATE.matcher(String.valueOf(leaf.rdd().name()));
     if (!name.matches() || LARGE.contains(name.group(1)) || !isEnabled()) {

@@ -6,10 +6,12 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.delta.DeltaRules;
+import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.ExprTranslator;
+import io.serac.spark.internal.fallback.Report;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -56,7 +58,15 @@ public final class DeltaMergeRule extends Rule<LogicalPlan> {
     } else if (plan instanceof Join join
         && dropsUnmatchedTargets(join)
         && isWorthFiltering(join.right())) {
-      return filtered(join);
+      // A MERGE that is not filtered is still native, so strict mode does not mind.
+      Settings lenient = Settings.of(session).lenient();
+      return Report.of(session)
+          .attempt(
+              lenient,
+              DeltaRules.tableInTransaction(),
+              "filter a MERGE's target",
+              () -> filtered(join))
+          .orElse(join);
     }
     return plan.mapChildren(this::apply);
   }
@@ -93,14 +103,14 @@ public final class DeltaMergeRule extends Rule<LogicalPlan> {
         }
       }
     }
-    Optional<SourceKeys> known =
-        sourceKeys.isEmpty()
-            ? Optional.empty()
-            : DeltaSourceKeys.of(join.left(), sourceKeys, session);
-    if (known.isEmpty()) {
-      return join;
+    if (sourceKeys.isEmpty()) {
+      throw new UnsupportedException("the MERGE compares no plain keys with =");
     }
-    LogicalPlan target = withFilter(join.right(), targetKeys, known.get());
+    SourceKeys known =
+        DeltaSourceKeys.of(join.left(), sourceKeys, session)
+            .orElseThrow(
+                () -> new UnsupportedException("the source is neither stored nor one small input"));
+    LogicalPlan target = withFilter(join.right(), targetKeys, known);
     if (join.joinType() instanceof Inner$ && !join.left().deterministic()) {
       target = neverEmpty(target);
     }

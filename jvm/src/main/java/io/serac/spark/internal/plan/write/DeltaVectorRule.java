@@ -9,11 +9,12 @@ import io.serac.spark.internal.config.Versions;
 import io.serac.spark.internal.delta.DeltaRules;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.ExecutorCheck;
-import io.serac.spark.internal.fallback.PlanFallback;
+import io.serac.spark.internal.fallback.Report;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Length;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -45,6 +46,9 @@ public final class DeltaVectorRule extends Rule<SparkPlan> {
   /** A blob is Delta's portable bitmap, with a length before it and a checksum after. */
   private static final int FRAME_BYTES = 4;
 
+  /** Spark plans a query several times, and the report is to count its aggregate once. */
+  private static final ThreadLocal<ExprId> LAST_REPORTED = new ThreadLocal<>();
+
   private final SparkSession session;
 
   public DeltaVectorRule(SparkSession session) {
@@ -64,14 +68,20 @@ public final class DeltaVectorRule extends Rule<SparkPlan> {
             .getName()
             .equals(AGGREGATOR)
         && Settings.isEnabled(session, Setting.WRITE)) {
-      Settings settings = Settings.of(session).forOptionalPaths();
-      return PlanFallback.attempt(
-          settings,
-          () -> "the deletion vectors",
-          () -> replace(aggregate, settings),
-          label -> plan);
+      return attempt(aggregate);
     }
     return plan.mapChildren(this::apply);
+  }
+
+  private SparkPlan attempt(ObjectHashAggregateExec aggregate) {
+    Settings settings = Settings.of(session).forOptionalPaths();
+    String table = DeltaRules.tableInTransaction();
+    ExprId id = aggregate.aggregateExpressions().head().resultId();
+    Report report = id.equals(LAST_REPORTED.get()) ? Report.unread() : Report.of(session);
+    LAST_REPORTED.set(id);
+    return report
+        .attempt(settings, table, "collect deleted positions", () -> replace(aggregate, settings))
+        .orElse(aggregate);
   }
 
   private SparkPlan replace(ObjectHashAggregateExec aggregate, Settings settings) {
