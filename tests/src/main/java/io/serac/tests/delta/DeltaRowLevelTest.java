@@ -18,6 +18,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.delta.files.TahoeBatchFileIndex;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -99,6 +101,28 @@ class DeltaRowLevelTest {
             MERGE.formatted("SELECT -1 - id id, 'new' data FROM range(0, 3000, 1, 1)") + UPSERT);
 
     assertFiltered(run, 1);
+  }
+
+  @Test
+  void theSourcesKeysDoNotComeFromAStaleCache() {
+    DeltaTwins twins = twins().with("spark.databricks.delta.merge.materializeSource", "none");
+    Path folder = Scratch.newPath("");
+    Spark.session().range(1, 2).write().parquet(folder + "/q=1");
+    Dataset<Row> stale = Spark.session().sql("SELECT id FROM parquet.`" + folder + "`").cache();
+    try {
+      assertThat(stale.count()).isOne();
+      Spark.session().range(30, 31).write().parquet(folder + "/q=2");
+
+      assertFiltered(
+          twins.write(
+              "MERGE INTO {t} t USING parquet.`"
+                  + folder
+                  + "` s ON t.id = s.id WHEN MATCHED THEN UPDATE SET data = 'x' WHEN NOT MATCHED"
+                  + " THEN INSERT (id) VALUES (s.id)"),
+          3);
+    } finally {
+      stale.unpersist();
+    }
   }
 
   @Test

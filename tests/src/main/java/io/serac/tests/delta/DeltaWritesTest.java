@@ -140,6 +140,34 @@ class DeltaWritesTest {
   }
 
   @Test
+  void aWriteOfACachedQueryReadsTheCache() {
+    Path folder = Scratch.newPath("");
+    String query = "SELECT /*+ COALESCE(1) */ id, q FROM parquet.`" + folder + "`";
+    Spark.session().range(1).write().parquet(folder + "/q=1");
+    Dataset<Row> stale = Spark.session().sql(query).cache();
+    try {
+      assertThat(stale.count()).isOne();
+      Spark.session().range(1).write().parquet(folder + "/q=2");
+
+      Run run =
+          DeltaTwins.create("id bigint, q int", "").write(save(query, Map.of(), SaveMode.Append));
+
+      assertThat(run.total("seracRowsWritten")).isOne();
+    } finally {
+      stale.unpersist();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, ''", "20, ''", "5, PARTITIONED BY (part)"})
+  void anErrorInTheQueryIsWrappedAsOnStock(int failingRow, String partitioning) {
+    DeltaTwins.create(COLUMNS, partitioning)
+        .fail(
+            "INSERT INTO {t} SELECT id, if(id = %d, raise_error('no'), data), part FROM (%s)"
+                .formatted(failingRow, rows(0, 40)));
+  }
+
+  @Test
   void aViolatedConstraintGivesDeltasErrorAndLeavesNoFile() {
     DeltaTwins twins =
         DeltaTwins.of(

@@ -11,10 +11,10 @@ import io.serac.spark.internal.spec.FilterSpec;
 import io.serac.spark.internal.spec.ProjectSpec;
 import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -105,7 +105,8 @@ public final class TaskWork
           }
           return !hasEnded;
         } catch (IOException e) {
-          throw new UncheckedIOException(e);
+          // Spark and its users tell a missing file by the class of the exception.
+          return ExceptionUtils.rethrow(e);
         }
       }
 

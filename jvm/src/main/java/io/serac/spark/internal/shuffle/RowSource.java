@@ -1,10 +1,10 @@
 package io.serac.spark.internal.shuffle;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,8 @@ public interface RowSource {
     try {
       return next();
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      // Spark and its users tell a missing file by the class of the exception.
+      return ExceptionUtils.rethrow(e);
     }
   }
 }

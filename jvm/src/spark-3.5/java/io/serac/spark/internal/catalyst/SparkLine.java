@@ -1,6 +1,7 @@
 package io.serac.spark.internal.catalyst;
 
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
@@ -12,6 +13,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
 import scala.Option;
 
 /**
@@ -51,6 +53,11 @@ public final class SparkLine {
   /** A leaf whose rows are on the driver. */
   public static LogicalPlan localRows(List<Attribute> columns, List<InternalRow> rows) {
     return new LocalRelation(Scala.list(columns), Scala.list(rows), false);
+  }
+
+  /** Plans a part of an optimized query as it is, without looking for it among cached queries. */
+  public static SparkPlan planned(SparkSession session, LogicalPlan part) {
+    return QueryExecution.prepareExecutedPlan(session, part);
   }
 
   /** A subquery whose plan returns one value. */

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.catalyst;
 
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
 import scala.Option;
 
 /**
@@ -53,6 +55,12 @@ public final class SparkLine {
   /** A leaf whose rows are on the driver. */
   public static LogicalPlan localRows(List<Attribute> columns, List<InternalRow> rows) {
     return new LocalRelation(Scala.list(columns), Scala.list(rows), false, Option.empty());
+  }
+
+  /** Plans a part of an optimized query as it is, without looking for it among cached queries. */
+  public static SparkPlan planned(SparkSession session, LogicalPlan part) {
+    return QueryExecution.prepareExecutedPlan(
+        (org.apache.spark.sql.classic.SparkSession) session, part);
   }
 
   /** A subquery whose plan returns one value. */

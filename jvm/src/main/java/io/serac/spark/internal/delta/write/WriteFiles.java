@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -71,6 +72,10 @@ record WriteFiles(
 
   /** Public because a function that Spark serializes refers to it. */
   public TaskResult runTask(Iterator<InternalRow> rows, NodeMetrics metrics) throws Exception {
+    if (TaskContext.getPartitionId() != 0) {
+      // Delta's later tasks fetch their first row early, so an error in that is not wrapped.
+      boolean unused = rows.hasNext();
+    }
     try (var writer = new RowWriter<>(spec, rowType, new DeltaFiles(this), settings)) {
       try {
         TaskResult result = write(rows, writer);

@@ -25,6 +25,8 @@ import org.apache.spark.sql.delta.files.TransactionalWrite$;
 import org.apache.spark.sql.delta.perf.DeltaOptimizedWriterExec;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
@@ -43,11 +45,13 @@ final class WriteQuery {
     // A stream has planned its batch already, and takes its progress and its state from that plan.
     boolean isStream = query.getClass().getSimpleName().equals("IncrementalExecution");
     LogicalPlan input = isStream ? SparkLine.rowsOf(query) : query.analyzed();
-    LogicalPlan rows = new Project(Scala.list(writtenValues(input, columns)), input);
+    LogicalPlan rows =
+        new Project(Scala.list(writtenValues(input, columns)), unlikeAnyCached(input));
     if (!request.isOptimize() && optimizesWrite(transaction, request)) {
       rows = new LogicalOperator(new OptimizedWrite(transaction), rows);
     } else if (!isStream && Setting.BATCH_WRITE.in(session)) {
-      rows = inBatches(rows);
+      boolean readsCache = query.withCachedData().exists(InMemoryRelation.class::isInstance);
+      rows = readsCache ? FeedBatches.ofAnalyzed(rows) : inBatches(rows);
     }
     // Without a sort, each partition keeps a file open, which is right for few of them.
     this.isClustered =
@@ -93,6 +97,18 @@ final class WriteQuery {
     return written;
   }
 
+  /**
+   * Keeps the nodes that are put above {@code plan} from matching a cached query, which could be
+   * stale, and which Delta's own write would not read. The optimizer removes the extra column.
+   */
+  private static LogicalPlan unlikeAnyCached(LogicalPlan plan) {
+    List<NamedExpression> columns = new ArrayList<>(Scala.toJava(plan.output()));
+    Attribute unique = Plans.newColumn("unique", DataTypes.LongType);
+    columns.add(Plans.alias(new Literal(unique.exprId().id(), DataTypes.LongType), unique));
+    return new Project(
+        Scala.list(Scala.toJava(plan.output())), new Project(Scala.list(columns), plan));
+  }
+
   /** A compaction joins its partitions into one task, which passes hand-offs on as they are. */
   private static LogicalPlan inBatches(LogicalPlan rows) {
     LogicalPlan source = rows;
@@ -103,7 +119,8 @@ final class WriteQuery {
         ? new Repartition(
             coalesce.numPartitions(),
             false,
-            FeedBatches.ofAnalyzed(Plans.replace(rows, coalesce, coalesce.child())))
+            FeedBatches.ofAnalyzed(
+                Plans.replace(rows, coalesce, unlikeAnyCached(coalesce.child()))))
         : FeedBatches.ofAnalyzed(rows);
   }
 

@@ -3,6 +3,7 @@ package io.serac.spark.internal.plan.merge;
 import io.serac.spark.internal.catalyst.BloomFilters;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.catalyst.SparkLine;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,9 +22,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
-import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.LogicalRDD;
-import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
@@ -73,8 +72,9 @@ final class DeltaSourceKeys {
     }
     List<Attribute> columns = Scala.toJava(AttributeSet.apply(Scala.list(keys)).toSeq());
     LogicalPlan rows = new Project(Scala.list(columns), source);
-    QueryExecution query = session.sessionState().executePlan(rows, CommandExecutionMode.ALL());
-    return Optional.of(new SourceKeys(query.toRdd().toJavaRDD(), Plans.bind(keys, columns)));
+    return Optional.of(
+        new SourceKeys(
+            SparkLine.planned(session, rows).execute().toJavaRDD(), Plans.bind(keys, columns)));
   }
 
   /** Whether {@code plan} gives the same rows each time that it runs. */
