@@ -7,6 +7,8 @@ import org.apache.spark.sql.Row;
 
 /** A table of the benchmark, and how stock writes it. */
 record BenchTable(String name, Consumer<TableWriter> recipe) {
+  private static final String DELTA_NAMESPACE = "spark_catalog.default.";
+
   static final BenchTable DV = lineItems("dv", table -> table.lineItems(1));
   static final BenchTable POSITION =
       new BenchTable(
@@ -45,7 +47,7 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
 
   /** {@link DeltaTable} writes such a table. */
   private static BenchTable inDelta(String name) {
-    return new BenchTable("spark_catalog.default." + name, table -> {});
+    return new BenchTable(DELTA_NAMESPACE + name, table -> {});
   }
 
   /** These rows, of which a tenth are deleted by deletion vectors. */
@@ -60,6 +62,10 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
         "struct(l_extendedprice, l_discount, l_tax) AS prices",
         "array(l_shipdate, l_commitdate, l_receiptdate) AS dates",
         "map('mode', l_shipmode, 'instruction', l_shipinstruct) AS shipping");
+  }
+
+  boolean isDelta() {
+    return name.startsWith(DELTA_NAMESPACE);
   }
 
   /** Whether a scan must read position or equality delete files, which an engine might cache. */

@@ -44,7 +44,7 @@ record Query(String name, List<BenchTable> tables, String sql) implements Worklo
 
   @Override
   public void run(SparkSession spark) {
-    if (table().equals(BenchTable.DELTA)) {
+    if (table().isDelta()) {
       // Delta cannot plan deletion vectors below the noop sink.
       var execution = spark.sql(sql).queryExecution();
       SQLExecution.withNewExecutionId(

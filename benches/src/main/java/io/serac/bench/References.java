@@ -42,7 +42,7 @@ public final class References {
       for (Workload workload : options.workloads()) {
         if (workload instanceof Query query
             && query.tables().size() == 1
-            && !query.table().equals(BenchTable.DELTA)) {
+            && !query.table().isDelta()) {
           warehouse.prepare(query.table());
           Table table = warehouse.load(query.table());
           String metadata =
