@@ -172,7 +172,9 @@ fn serac_reader(data: &Bytes, keep: &BooleanArray) -> impl Fn() -> Scan + use<> 
         .filter(|&row| !keep.value(row as usize))
         .collect();
     let vector = Bytes::from(encode_vector(&deleted).unwrap());
-    let scan = json!({"id": "scan", "fields": fields(), "batch_rows": BATCH_ROWS});
+    let variants = json!({"reads_shredded": true, "paths": {}});
+    let scan =
+        json!({"id": "scan", "fields": fields(), "batch_rows": BATCH_ROWS, "variants": variants});
     let listed = json!({
         "file": {"path": "vector", "size": 0}, "offset": 0, "length": vector.len(), "cardinality": deleted.len(),
     });

@@ -19,11 +19,11 @@ def executors(spark):
     return found
 
 
-def one_that_writes(processes):
+def one_that_writes(processes, suffix="-serac.parquet"):
     for process in processes:
         with suppress(psutil.Error):
             files = process.open_files()
-            if any(file.path.endswith("-serac.parquet") and file.mode != "r" for file in files):
+            if any(file.path.endswith(suffix) and file.mode != "r" for file in files):
                 return process
     return None
 

@@ -12,13 +12,13 @@ lake.change("DELETE FROM {t} WHERE id % 7 = 0")
 lake.change(SMALL_ROW_GROUPS)
 
 
-def survive(statement, find_victim):
-    lake.on_stock(statement)
+def survive(statement, find_victim, twins=lake):
+    twins.on_stock(statement)
     processes = executors(spark)
     interrupt(
-        spark, statement.format(t=lake.serac), lambda: find_victim(processes), psutil.Process.kill
+        spark, statement.format(t=twins.serac), lambda: find_victim(processes), psutil.Process.kill
     )
-    lake.assert_same()
+    twins.assert_same()
 
 
 def one_that_stores_the_source(processes):
@@ -29,6 +29,10 @@ def one_that_stores_the_source(processes):
         if arguments[arguments.index("--executor-id") + 1] in holders:
             return process
     return None
+
+
+def one_that_writes_delta(processes):
+    return one_that_writes(processes, ".snappy.parquet")
 
 
 survive(MERGE % 200_000, one_that_stores_the_source)
@@ -44,4 +48,12 @@ survive(f"INSERT INTO {{t}} {numbers(300_000)}", one_that_writes)
 assert "SeracSort" in lake.explain(MERGE % 300_000)
 survive(MERGE % 300_000, one_that_writes)
 assert lake.native_commits() == 6
+
+delta = Twins(spark, "default")
+spark.conf.set("parquet.block.size", 10_000)
+vectors = "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
+delta.change(f"CREATE TABLE {{t}} USING delta {vectors} AS {numbers(1000)}")
+survive(f"INSERT INTO {{t}} {numbers(1_000_000)}", one_that_writes_delta, delta)
+writes = spark.sql("CALL serac.system.report()").where("operation = 'write data files'")
+assert [(row.native, row["count"]) for row in writes.collect()] == [(True, 2)]
 print("passed")

@@ -30,6 +30,6 @@ mod values;
 
 pub use batch_budget::{BatchBudget, COLUMN_COPIES};
 pub use chunk::ChunkDecoder;
-pub use convert::Conversion;
+pub use convert::{Conversion, StoredType};
 pub use output::{Decoded, Levels};
 pub use pages::{Chunk, Pages};

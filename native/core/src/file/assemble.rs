@@ -41,6 +41,10 @@ pub fn assemble(node: &Node, len: usize, leaves: &mut [Decoded]) -> Result<Colum
                 validity,
             }
         }
+        Node::Variant {
+            ref stored,
+            ref plan,
+        } => plan.apply(&assemble(stored, len, leaves)?)?,
         Node::List {
             leaf,
             level,

@@ -16,6 +16,7 @@ mod sizing;
 mod spark_values;
 mod statistics;
 mod stored_schema;
+mod variant;
 mod window;
 mod writers;
 

@@ -8,12 +8,13 @@ use parquet::schema::types::SchemaDescriptor;
 use super::assemble::assemble;
 use super::name_matching;
 use super::stored_schema::{self, Level, Shape, StoredField};
+use super::variant::VariantPlan;
 use crate::Result;
 use crate::column::{Column, Flat, Values};
 use crate::decode::Conversion;
 use crate::error::{corrupt, internal, unsupported};
 use crate::schema::{Field, FieldId, Host, Literal, Primitive, Type};
-use crate::spec::{Generated, MappedField, SparkRules};
+use crate::spec::{Generated, MappedField, PathStep, SparkRules, VariantRules};
 
 /// The columns to read.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub struct Projection<'a> {
     pub name_mapping: Option<&'a [MappedField]>,
     /// The rules of Spark's Parquet reader, or `None` to read as Iceberg does.
     pub spark_rules: Option<SparkRules>,
+    pub variants: Option<&'a VariantRules>,
 }
 
 impl<'a> Projection<'a> {
@@ -34,11 +36,21 @@ impl<'a> Projection<'a> {
             generated: &NONE,
             name_mapping: None,
             spark_rules: None,
+            variants: None,
         }
     }
 
     pub fn generated(&self, id: FieldId) -> Option<&'a Generated> {
         self.generated.get(&id)
+    }
+
+    /// The path of the variant's value that the field with this id holds, if it holds one.
+    pub(super) fn path(&self, id: FieldId) -> Option<&'a [PathStep]> {
+        self.variants?.paths.get(&id).map(Vec::as_slice)
+    }
+
+    pub(super) fn reads_shredded(&self) -> bool {
+        self.variants.is_some_and(|rules| rules.reads_shredded)
     }
 
     pub(super) fn plan(&self, schema: &SchemaDescriptor) -> Result<Vec<ColumnPlan>> {
@@ -122,6 +134,10 @@ pub enum Node {
         level: Level,
         element: Box<Node>,
     },
+    Variant {
+        stored: Box<Node>,
+        plan: VariantPlan,
+    },
 }
 
 impl ColumnPlan {
@@ -135,10 +151,10 @@ impl ColumnPlan {
     }
 }
 
-struct Planner<'a> {
-    projection: &'a Projection<'a>,
-    schema: &'a SchemaDescriptor,
-    leaves: Vec<LeafPlan>,
+pub(super) struct Planner<'a> {
+    pub projection: &'a Projection<'a>,
+    pub schema: &'a SchemaDescriptor,
+    pub leaves: Vec<LeafPlan>,
 }
 
 impl Planner<'_> {
@@ -163,14 +179,15 @@ impl Planner<'_> {
 
     fn stored(&mut self, field: &Field, stored: &StoredField) -> Result<Node> {
         let (leaf, level) = (self.leaves.len(), stored.level);
-        let host = match self.projection.spark_rules {
-            None => Host::Iceberg,
-            Some(rules) if rules.widens_types => Host::Spark4,
-            Some(_) => Host::Spark3,
-        };
         let node = match (&field.kind, stored.shape, &stored.children[..]) {
             (Type::Unknown, ..) => return Ok(Node::Null),
-            (Type::Primitive(kind), Shape::Leaf, _) => return self.primitive(*kind, stored, host),
+            (Type::Primitive(kind), Shape::Leaf, _) => return self.primitive(*kind, stored),
+            (Type::Variant, Shape::Struct, _) => return self.variant(field, stored),
+            (Type::Struct(fields), Shape::Struct, _)
+                if fields.iter().any(|f| self.projection.path(f.id).is_some()) =>
+            {
+                return self.variant(field, stored);
+            }
             (Type::Struct(fields), Shape::Struct, children) => {
                 let by_id = index_by_id(children);
                 let fields = fields
@@ -200,25 +217,6 @@ impl Planner<'_> {
                     element: Box::new(entries),
                 }
             }
-            (Type::Variant, Shape::Struct, parts) => {
-                let part = |name| {
-                    parts
-                        .iter()
-                        .find(|p| p.name == name && p.shape == Shape::Leaf)
-                };
-                let (Some(value), Some(metadata), 2) =
-                    (part("value"), part("metadata"), parts.len())
-                else {
-                    // Java's `IcebergSplit` chooses its stock reader by the end of this message.
-                    return Err(unsupported!("column {} is a shredded variant", field.name));
-                };
-                let value = self.primitive(Primitive::Binary, value, host)?;
-                Node::Struct {
-                    leaf,
-                    level,
-                    fields: vec![value, self.primitive(Primitive::Binary, metadata, host)?],
-                }
-            }
             (_, shape, _) => {
                 return Err(unsupported!(
                     "column {} is stored as a {shape:?}",
@@ -226,6 +224,12 @@ impl Planner<'_> {
                 ));
             }
         };
+        self.keep_levels(leaf, stored);
+        Ok(node)
+    }
+
+    /// Has `leaf`, the first one planned for `stored`, keep the levels that locate that field.
+    pub(super) fn keep_levels(&mut self, leaf: usize, stored: &StoredField) {
         if self.leaves.len() == leaf {
             // The file has none of the wanted children. The levels of any stored leaf still tell
             // where this field is null, so the first leaf is read for its levels alone.
@@ -239,12 +243,19 @@ impl Planner<'_> {
             });
         }
         self.leaves[leaf].keeps_levels = true;
-        Ok(node)
     }
 
-    fn primitive(&mut self, kind: Primitive, stored: &StoredField, host: Host) -> Result<Node> {
+    pub(super) fn host(&self) -> Host {
+        match self.projection.spark_rules {
+            None => Host::Iceberg,
+            Some(rules) if rules.widens_types => Host::Spark4,
+            Some(_) => Host::Spark3,
+        }
+    }
+
+    pub(super) fn primitive(&mut self, kind: Primitive, stored: &StoredField) -> Result<Node> {
         let (column, level) = (stored.first_leaf, stored.level);
-        let conversion = Conversion::new(&self.schema.column(column), kind, host)?;
+        let conversion = Conversion::new(&self.schema.column(column), kind, self.host())?;
         let keeps_levels = level.repetition > 0;
         self.leaves.push(LeafPlan {
             column,

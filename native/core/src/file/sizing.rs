@@ -105,6 +105,6 @@ fn constant_size(node: &Node) -> usize {
         Node::Constant(value) => value.expanded_size(),
         Node::Struct { fields, .. } => fields.iter().map(constant_size).sum(),
         Node::List { element, .. } => constant_size(element),
-        Node::Null | Node::Primitive { .. } => 0,
+        Node::Null | Node::Primitive { .. } | Node::Variant { .. } => 0,
     }
 }

@@ -211,6 +211,7 @@ impl Opener {
                 generated: &split.generated,
                 name_mapping: self.plan.spec.name_mapping.as_deref(),
                 spark_rules: self.plan.spec.spark_rules,
+                variants: Some(&self.plan.spec.variants),
             },
         }
     }

@@ -23,7 +23,7 @@ pub use deletes::{
 };
 pub use expr::{Comparison, EvalMode, Expr, Function, Operator, TimePart, TimeUnit, ZOrder, Zone};
 pub use results::{ColumnResult, FileResult, Partition, ValueRange, VectorResult, VectorsResult};
-pub use scan::{Generated, MappedField, ScanSpec, SparkRules, SplitSpec};
+pub use scan::{Generated, MappedField, PathStep, ScanSpec, SparkRules, SplitSpec, VariantRules};
 pub use shuffle::{Distribution, EncodedKey, KeySample, KeyedSpec, RowKey, ShuffleSpec};
 pub use write::{
     Codec, ColumnOptions, PageVersion, ParquetOptions, PartitionField, SparkFiles, Transform,

@@ -21,6 +21,30 @@ pub struct ScanSpec {
     pub name_mapping: Option<Vec<MappedField>>,
     /// If set, files are read as Spark's Parquet reader does, and otherwise as Iceberg's does.
     pub spark_rules: Option<SparkRules>,
+    /// How variants are read.
+    pub variants: VariantRules,
+}
+
+/// What to read of a scan's variants.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VariantRules {
+    /// Whether a variant that is stored partly as typed columns is read, or refused.
+    pub reads_shredded: bool,
+    /// The fields that each hold the value at a path of a variant. The struct around them stands
+    /// for that variant. Each is a struct of two: the value cast to a primitive type where that
+    /// cast is certain, and otherwise the value as a variant.
+    pub paths: BTreeMap<FieldId, Vec<PathStep>>,
+}
+
+/// A step from a variant to one of its parts.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PathStep {
+    /// An object's field.
+    Key(String),
+    /// An array's element.
+    Index(usize),
 }
 
 /// A range of one data file.

@@ -332,7 +332,10 @@ impl Executor {
 
     pub fn scan_with(&self, fields: &[Value], batch_rows: usize, filter: &Value) -> Scan {
         let context = Context::new(Arc::clone(&self.files) as _, Arc::clone(&self.budget));
-        let scan = json!({"id": "scan", "fields": fields, "batch_rows": batch_rows}).to_string();
+        let variants = json!({"reads_shredded": true, "paths": {}});
+        let scan =
+            json!({"id": "scan", "fields": fields, "batch_rows": batch_rows, "variants": variants})
+                .to_string();
         let (cache, filter) = (Arc::clone(&self.cache), filter.to_string());
         Scan::new(context, cache, scan.as_bytes(), filter.as_bytes()).unwrap()
     }

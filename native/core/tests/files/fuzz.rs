@@ -193,7 +193,9 @@ fn descriptions_of_scans() {
     let data = executor
         .files
         .put("data", file(WriterProperties::default()));
-    let scan = json!({"id": "scan", "fields": fields(), "batch_rows": 25}).to_string();
+    let variants = json!({"reads_shredded": true, "paths": {}});
+    let scan = json!({"id": "scan", "fields": fields(), "batch_rows": 25, "variants": variants})
+        .to_string();
     let key = json!({"value": {"column": [0]}, "descending": true, "nulls_first": false});
     let mut filter = hinted(&test(0, "gt", &[5]));
     filter["conditions"] = json!([call(json!("coalesce"), &[test(0, "lt", &[70])])]);

@@ -42,8 +42,8 @@ fn assert_is_strict<T: DeserializeOwned>(name: &str) {
         } else {
             let (parent, key) = pointer.rsplit_once('/').unwrap();
             let parent = changed.pointer_mut(parent).unwrap();
-            // A table need not have a name mapping.
-            if key == "name_mapping" {
+            // A table need not have a name mapping, nor a field a path.
+            if key == "name_mapping" || pointer.starts_with("/variants/paths/") {
                 continue;
             }
             parent.as_object_mut().unwrap().remove(key);

@@ -6,7 +6,7 @@ use parquet::basic::{TimeUnit, Type as Physical};
 use parquet::schema::types::ColumnDescriptor;
 use serac_kernels::{Mask, Strings, vectorized};
 
-use self::pairs::StoredType;
+pub use self::pairs::StoredType;
 use super::plain::{Layout, Plain};
 use crate::Result;
 use crate::column::Flat;

@@ -44,6 +44,18 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
   static final BenchTable DELTA = inDelta("delta");
   static final BenchTable DELTA_SMALL = inDelta("delta_small");
   static final BenchTable DELTA_TINY = inDelta("delta_tiny");
+  static final BenchTable DELTA_VARIANT = inDelta("delta_variant");
+
+  static final BenchTable VARIANT =
+      new BenchTable(
+          "variant",
+          table ->
+              table
+                  .create(TableWriter.mergeOnRead(3), asVariant(table.lineItems(0.25).limit(0)))
+                  .sql(
+                      "ALTER TABLE variant SET TBLPROPERTIES ('write.parquet.shred-variants' ="
+                          + " 'true')")
+                  .append(asVariant(table.lineItems(0.25))));
 
   /** {@link DeltaTable} writes such a table. */
   private static BenchTable inDelta(String name) {
@@ -62,6 +74,11 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
         "struct(l_extendedprice, l_discount, l_tax) AS prices",
         "array(l_shipdate, l_commitdate, l_receiptdate) AS dates",
         "map('mode', l_shipmode, 'instruction', l_shipinstruct) AS shipping");
+  }
+
+  static Dataset<Row> asVariant(Dataset<Row> rows) {
+    return rows.selectExpr(
+        "l_orderkey", "l_linenumber", "l_tax", "to_variant_object(struct(*)) AS v");
   }
 
   boolean isDelta() {

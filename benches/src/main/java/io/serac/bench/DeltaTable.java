@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -87,6 +88,10 @@ final class DeltaTable {
         .write()
         .format("delta")
         .option("delta.enableDeletionVectors", "true")
+        .options(
+            name.equals(BenchTable.DELTA_VARIANT)
+                ? Map.of("delta.enableVariantShredding", "true")
+                : Map.of())
         .save(original.toString());
     spark.sql(
         "DELETE FROM spark_catalog.delta.`%s` WHERE %s".formatted(original, TableWriter.DELETED));

@@ -17,6 +17,7 @@ import org.apache.spark.sql.SparkSession;
 public final class MemoryBenchmark {
   private static final double SCALE = 2;
   private static final String UNCOMPRESSED = "'write.parquet.compression-codec' = 'uncompressed'";
+  private static final String DELTA_TABLE = "spark_catalog.default.memory";
   private static final String ENABLED = "spark.serac.enabled";
   private static final String THOUSAND_COLUMNS =
       IntStream.range(0, 1000)
@@ -25,6 +26,7 @@ public final class MemoryBenchmark {
 
   private final SparkSession spark;
   private final PlanMetrics metrics;
+  private String table = "memory";
 
   private MemoryBenchmark(int threads) {
     this.spark = LocalSpark.start(new Store(Store.Route.LOCAL, SCALE), threads, Engine.SERAC);
@@ -37,6 +39,7 @@ public final class MemoryBenchmark {
       benchmark.measure(arguments[0], Engine.valueOf(arguments[1].toUpperCase(Locale.ROOT)));
     } finally {
       benchmark.drop();
+      benchmark.spark.sql("DROP TABLE IF EXISTS " + DELTA_TABLE);
       benchmark.spark.stop();
     }
   }
@@ -60,22 +63,14 @@ public final class MemoryBenchmark {
     long end = System.nanoTime();
     long growth = kilobytes("VmHWM") - before;
 
-    Row files =
-        spark
-            .sql(
-                "SELECT count(*), sum(size(split_offsets)), sum(file_size_in_bytes) FROM"
-                    + " bench.memory.data_files")
-            .first();
     System.out.printf(
-        "%s, %s: %s, %d files, %d row groups, %d MB; write %.1f s, read %.1f s; of %d MB, reserved"
+        "%s, %s: %s, %s; write %.1f s, read %.1f s; of %d MB, reserved"
             + " at most %d and allocated at most %d; process grew %d MB; %d of %d splits and %d"
             + " writers on stock%n",
         name,
         engine,
         checksum,
-        files.getLong(0),
-        files.getLong(1),
-        files.getLong(2) >> 20,
+        describeFiles(),
         (written - start) / 1e9,
         (end - written) / 1e9,
         NativeMemory.limitBytes() >> 20,
@@ -121,6 +116,21 @@ public final class MemoryBenchmark {
                   "SELECT * FROM dv");
       case "shuffled-partitions" ->
           () -> write("PARTITIONED BY (bucket(1000, l_orderkey))", "", "SELECT * FROM dv");
+      case "delta-partitions" -> {
+        table = DELTA_TABLE;
+        yield () ->
+            writeDelta("PARTITIONED BY (part)", "SELECT *, l_orderkey % 1000 AS part FROM dv");
+      }
+      case "delta-commands" -> {
+        linkCopiesOfDv(4);
+        writeDelta(
+            "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')", "SELECT * FROM memory");
+        table = DELTA_TABLE;
+        yield () -> {
+          spark.sql("UPDATE " + table + " SET l_tax = 0 WHERE l_partkey % 10 = 3");
+          spark.sql("OPTIMIZE " + table);
+        };
+      }
       case "sorted-rows" -> {
         linkCopiesOfDv(10);
         spark.sql("ALTER TABLE memory WRITE ORDERED BY l_shipdate, l_partkey");
@@ -170,9 +180,28 @@ public final class MemoryBenchmark {
                 clauses, properties.isEmpty() ? "'format-version' = '3'" : properties, query));
   }
 
+  private void writeDelta(String clauses, String query) {
+    spark.sql("CREATE TABLE %s USING delta %s AS %s".formatted(DELTA_TABLE, clauses, query));
+  }
+
+  private String describeFiles() {
+    if (table.equals(DELTA_TABLE)) {
+      Row detail = spark.sql("DESCRIBE DETAIL " + table).select("numFiles", "sizeInBytes").first();
+      return "%d files, %d MB".formatted(detail.getLong(0), detail.getLong(1) >> 20);
+    }
+    Row files =
+        spark
+            .sql(
+                "SELECT count(*), sum(size(split_offsets)), sum(file_size_in_bytes) FROM"
+                    + " bench.memory.data_files")
+            .first();
+    return "%d files, %d row groups, %d MB"
+        .formatted(files.getLong(0), files.getLong(1), files.getLong(2) >> 20);
+  }
+
   /** Reads every value. */
   private Checksum read() {
-    return Checksum.of(spark.table("memory"));
+    return Checksum.of(spark.table(table));
   }
 
   private void linkCopiesOfDv(int copies) {

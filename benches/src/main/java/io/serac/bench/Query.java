@@ -22,6 +22,8 @@ record Query(String name, List<BenchTable> tables, String sql) implements Worklo
         switch (table.name()) {
           case "nested" -> "prices.l_tax";
           case "strings" -> "l_orderkey";
+          // Stock fails on this table unless it reads the variant.
+          case "variant" -> "v";
           case "cdc" -> "amount";
           default -> "l_tax";
         };

@@ -55,6 +55,11 @@ record TableWriter(SparkSession spark, String name, double scale) {
         "CREATE TABLE %s USING iceberg %s AS SELECT * FROM generated".formatted(name, clauses));
   }
 
+  TableWriter append(Dataset<Row> rows) {
+    rows.createOrReplaceTempView("generated");
+    return sql("INSERT INTO " + name + " SELECT * FROM generated");
+  }
+
   TableWriter delete() {
     return delete(DELETED);
   }

@@ -20,6 +20,14 @@ final class Warehouse {
     addDelta(BenchTable.DELTA, 1, TableWriter.FILES);
     addDelta(BenchTable.DELTA_SMALL, 0.25, 1000);
     addDelta(BenchTable.DELTA_TINY, 0.01, 1);
+    deltaTables.put(
+        BenchTable.DELTA_VARIANT,
+        new DeltaTable(
+            spark,
+            BenchTable.DELTA_VARIANT,
+            () ->
+                BenchTable.asVariant(
+                    Tpch.generate(spark, "lineitem", scale / 4, TableWriter.FILES))));
   }
 
   private void addDelta(BenchTable table, double share, int files) {

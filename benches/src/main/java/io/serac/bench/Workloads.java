@@ -119,9 +119,19 @@ final class Workloads {
         Write.of("delta-small", BenchTable.DELTA_TINY, Output.DATA, DeltaTable::changeFewRows));
   }
 
+  /** Reads of shredded variants, which only Spark 4 can run. */
+  private static List<Workload> variantReads() {
+    String paths =
+        "variant_get(v, '$.l_partkey', 'bigint'), variant_get(v, '$.l_shipmode', 'string')";
+    return List.of(
+        select("variant-paths", BenchTable.VARIANT, paths),
+        select("delta-variant-paths", BenchTable.DELTA_VARIANT, paths),
+        select("delta-variant-json", BenchTable.DELTA_VARIANT, "to_json(v)"));
+  }
+
   /**
-   * The workloads of one name, which is a workload's own, {@code all}, {@code main}, {@code tpch}
-   * or {@code sweep}.
+   * The workloads of one name, which is a workload's own, {@code all}, {@code main}, {@code tpch},
+   * {@code variant} or {@code sweep}.
    */
   static List<Workload> named(String name, double scale) {
     Map<String, List<Workload>> known = new LinkedHashMap<>();
@@ -133,7 +143,9 @@ final class Workloads {
         "main",
         everything.stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
     known.put("sweep", Sweep.all());
-    Stream.concat(everything.stream(), Sweep.all().stream())
+    known.put("variant", variantReads());
+    Stream.of(everything, Sweep.all(), variantReads())
+        .flatMap(List::stream)
         .forEach(workload -> known.put(workload.name(), List.of(workload)));
     List<Workload> found = known.get(name);
     if (found == null) {

@@ -32,6 +32,8 @@ import io.serac.spark.internal.spec.ScanSpec;
 import io.serac.spark.internal.spec.ShuffleSpec;
 import io.serac.spark.internal.spec.SpecCodec;
 import io.serac.spark.internal.spec.SplitSpec;
+import io.serac.spark.internal.spec.VariantRules;
+import io.serac.spark.internal.spec.VariantRules.PathStep;
 import io.serac.spark.internal.spec.VectorsResult;
 import io.serac.spark.internal.spec.VectorsSpec;
 import io.serac.spark.internal.spec.WriteSpec;
@@ -119,7 +121,9 @@ class SpecTwinsTest {
     var unmapped = new ScanSpec.MappedField(null, List.of(), List.of());
     var mapping = List.of(new ScanSpec.MappedField(2, List.of("point", "p"), List.of(unmapped)));
     var rules = new ScanSpec.SparkRules(true, false, true, false, true);
-    return new ScanSpec("scan-1", fields, 4096, mapping, rules);
+    List<PathStep> path = List.of(new PathStep.Key("a"), new PathStep.Index(2));
+    var variants = new VariantRules(true, Map.of(3, path));
+    return new ScanSpec("scan-1", fields, 4096, mapping, rules, variants);
   }
 
   private static FilterSpec filter() {

@@ -7,16 +7,22 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.serac.tests.support.CorpusFileIo;
 import io.serac.tests.support.Io;
+import io.serac.tests.support.Metrics;
 import io.serac.tests.support.ParquetFooter;
+import io.serac.tests.support.RandomVariants;
 import io.serac.tests.support.Run;
+import io.serac.tests.support.Seeds;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import java.util.List;
-import org.apache.iceberg.DataFile;
+import java.util.Random;
+import java.util.stream.LongStream;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The types that only Spark 4 reads. */
 class VariantTest {
@@ -62,29 +68,53 @@ class VariantTest {
     table.query("SELECT * FROM {t}").assertSameAsRowReader();
   }
 
-  @Test
-  void shreddedGivesStocksRows() {
-    TestTable table = TestTable.of("id bigint, v variant").property(SHRED, true).oneTask().create();
-    table.sql("INSERT INTO {t} SELECT id, to_variant_object(struct(id)) FROM range(0, 200, 1, 1)");
-    DataFile shredded = table.dataFiles().get(0);
-    assumeTrue(
-        ParquetFooter.read(Io.pathOf(shredded)).toString().contains("typed_value"),
-        "This release of Iceberg does not shred");
-    table.deletePositions(shredded, position -> position % 3 == 0);
-    assertLeftToTheRowReader(table);
-    table.query("SELECT id FROM {t}").assertSameAsRowReader();
-
-    // Now only its footer tells that the first file is shredded.
-    table.iceberg().updateProperties().remove(SHRED).commit();
-    assertLeftToTheRowReader(table.sql("INSERT INTO {t} " + VALUES));
+  static LongStream seeds() {
+    return Seeds.of(2);
   }
 
-  private static void assertLeftToTheRowReader(TestTable table) {
-    Statement select = table.query("SELECT *, _pos FROM {t}").with(Settings.BATCH_SIZE, 50);
-    Run stock = select.with(Settings.STOCK_VECTORIZATION, false).runStock();
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void shredded(long seed) {
+    RandomVariants random = new RandomVariants(new Random(seed));
+    TestTable table = shreddedTable(random.rows(400));
+    table.sql("INSERT INTO {t} SELECT id, " + RandomVariants.TYPED + " FROM range(0, 50, 1, 1)");
+    table.sql("INSERT INTO {t} " + new RandomVariants(new Random(-seed)).rows(100));
+    table.deletePositions(table.dataFiles().get(0), position -> position % 5 == 0);
 
-    assertThat(select.run().rows()).containsExactlyInAnyOrderElementsOf(stock.rows());
-    assertThat(select.failure().messages()).contains(Settings.STRICT).containsIgnoringCase("shred");
+    table
+        .query(
+            "SELECT id, to_json(v), schema_of_variant(v), " + random.extractions("v") + " FROM {t}")
+        .with(Settings.BATCH_SIZE, 33)
+        .assertSameAsRowReader();
+    table
+        .query("SELECT to_json(v) FROM {t} WHERE id BETWEEN 20 AND 40 AND v IS NOT NULL")
+        .assertSameAsRowReader();
+  }
+
+  @Test
+  void theSwitchLeavesShreddedFilesToTheRowReader() {
+    TestTable table =
+        shreddedTable("SELECT id, to_variant_object(struct(id)) FROM range(0, 200, 1, 1)");
+    Statement select =
+        table.query("SELECT *, _pos FROM {t}").with("spark.serac.variant.enabled", false);
+    List<String> stock = select.runStock().rows();
+    assertThat(select.run().plan())
+        .contains("NotAccelerated: spark.serac.variant.enabled is false");
+
+    // Now only its footer tells that the file is shredded.
+    table.iceberg().updateProperties().remove(SHRED).commit();
+    Run run = select.with(Settings.STRICT, false).run();
+    assertThat(run.rows()).containsExactlyInAnyOrderElementsOf(stock);
+    assertThat(run.metric(Metrics.STOCK_SPLITS)).isOne();
+  }
+
+  private static TestTable shreddedTable(String rows) {
+    TestTable table =
+        TestTable.of("id bigint, v variant").property(SHRED, true).pageRows(50).oneTask().create();
+    table.sql("INSERT INTO {t} " + rows);
+    assertThat(ParquetFooter.read(Io.pathOf(table.dataFiles().get(0))).toString())
+        .contains("typed_value");
+    return table;
   }
 
   @Test

@@ -10,11 +10,13 @@ import org.apache.spark.sql.SparkSession;
 /**
  * A session's settings, as they were when a statement was planned.
  *
+ * @param variants whether shredded variants, and paths into variants, are read natively
  * @param memoryMax the executor's budget in bytes, or zero for the default
  */
 public record Settings(
     Setting.Strictness strict,
     int batchSize,
+    boolean variants,
     boolean localIo,
     boolean directIo,
     long memoryMax,
@@ -57,6 +59,7 @@ public record Settings(
     return new Settings(
         Setting.STRICT.in(session),
         Setting.BATCH_SIZE.in(session),
+        Setting.VARIANT.in(session),
         Setting.LOCAL_IO.in(session),
         Setting.DIRECT_IO.in(session),
         Setting.MEMORY.in(session),
@@ -81,6 +84,7 @@ public record Settings(
     return new Settings(
         Setting.Strictness.FALSE,
         batchSize,
+        variants,
         localIo,
         directIo,
         memoryMax,

@@ -67,9 +67,6 @@ public final class SparkTypes {
   private Field field(StructField field, int depth) {
     Metadata metadata = field.metadata();
     Field.checkDepth(depth);
-    if (metadata.contains("__VARIANT_METADATA_KEY")) {
-      throw new UnsupportedException("Spark pushed the reading of a variant into the scan");
-    }
     // If a file lacks a column that has a default value, Spark's reader must read that file, since
     // it knows the value.
     boolean mustBeStored = metadata.contains("EXISTS_DEFAULT");

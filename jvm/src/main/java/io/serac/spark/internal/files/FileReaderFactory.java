@@ -1,5 +1,6 @@
 package io.serac.spark.internal.files;
 
+import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.metrics.FileScanMetrics;
 import io.serac.spark.internal.read.Batches;
@@ -16,6 +17,7 @@ import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Opens a {@link TaskReader} for each split that Spark's file scan gives a task. */
 record FileReaderFactory(
     ScanRequest request,
+    StructType schema,
     FileSplits splits,
     StockFileReader stock,
     Broadcast<SerializableConfiguration> hadoop,
@@ -45,10 +48,14 @@ record FileReaderFactory(
         reader.close();
       }
     }
+    boolean hasVariants = PushedVariants.areIn(schema);
     return new Batches() {
       @Override
       public @Nullable ColumnarBatch next() throws IOException {
-        return reader.next();
+        ColumnarBatch batch = reader.next();
+        return hasVariants && batch instanceof NativeBatch
+            ? PushedVariants.finish(batch, schema)
+            : batch;
       }
 
       @Override

@@ -3,6 +3,7 @@ package io.serac.spark.internal.files;
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.SparkLine;
+import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.Hints;
@@ -15,6 +16,7 @@ import io.serac.spark.internal.spec.Expr;
 import io.serac.spark.internal.spec.Field;
 import io.serac.spark.internal.spec.FilterSpec;
 import io.serac.spark.internal.spec.ScanSpec;
+import io.serac.spark.internal.spec.VariantRules;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -65,6 +67,8 @@ public final class FileScan {
       throw new UnsupportedException("ignoreCorruptFiles is set");
     } else if (conf().isParquetINT96TimestampConversion()) {
       throw new UnsupportedException("int96TimestampConversion is set");
+    } else if (PushedVariants.areIn(stockSchema)) {
+      Settings.requireSwitch(relation.sparkSession(), Setting.VARIANT);
     }
     fields(stockSchema);
   }
@@ -82,12 +86,13 @@ public final class FileScan {
 
   /**
    * Whether an operator above {@code scan} can filter and compute on its native batches. Spark
-   * wraps each batch anew to add {@code _metadata}. Users switch off pushdown if statistics are
-   * wrong.
+   * wraps each batch anew to add {@code _metadata}, and so does Serac for pushed variants. Users
+   * switch off pushdown if statistics are wrong.
    */
   public static boolean takesFilters(FileSourceScanExec scan) {
     return scan.supportsColumnar()
         && scan.fileConstantMetadataColumns().isEmpty()
+        && !PushedVariants.areIn(scan.requiredSchema())
         && scan.conf().parquetFilterPushDown();
   }
 
@@ -122,10 +127,11 @@ public final class FileScan {
     FileReaderFactory batches =
         new FileReaderFactory(
             new ScanRequest(
-                Encoded.of(spec(fields)),
+                Encoded.of(spec(schema, fields)),
                 Encoded.of(FilterSpec.ofHints(hints(executing, schema))),
-                batchSchema,
+                PushedVariants.nativeSchema(batchSchema),
                 settings),
+            batchSchema,
             splits,
             new StockFileReader(
                 stockReaders.apply(
@@ -152,11 +158,19 @@ public final class FileScan {
       return List.of();
     }
     return Hints.of(
-        Scala.toJava(executing.dataFilters()).stream().map(Subqueries::withValues).toList(),
+        Scala.toJava(executing.dataFilters()).stream()
+            .filter(
+                condition ->
+                    !condition.deterministic()
+                        || !condition
+                            .references()
+                            .exists(column -> PushedVariants.areIn(column.dataType())))
+            .map(Subqueries::withValues)
+            .toList(),
         Scala.toJava(executing.output()).subList(0, schema.size()));
   }
 
-  private ScanSpec spec(List<Field> fields) {
+  private ScanSpec spec(StructType schema, List<Field> fields) {
     ParquetOptions options = new ParquetOptions(relation.options(), conf());
     boolean isSpark3 = SparkLine.SPARK.startsWith("3.");
     String nullIfAllFieldsMissing =
@@ -168,13 +182,19 @@ public final class FileScan {
             isSpark3 || Boolean.parseBoolean(nullIfAllFieldsMissing),
             options.datetimeRebaseModeInRead().equals("CORRECTED"),
             options.int96RebaseModeInRead().equals("CORRECTED"));
+    boolean readsShredded =
+        settings.variants()
+            && Boolean.parseBoolean(
+                conf().getConfString("spark.sql.variant.allowReadingShredded", "true"));
+    VariantRules variants = new VariantRules(readsShredded, PushedVariants.paths(schema, fields));
     return new ScanSpec(
-        UUID.randomUUID().toString(), fields, settings.batchSize(), null, sparkRules);
+        UUID.randomUUID().toString(), fields, settings.batchSize(), null, sparkRules, variants);
   }
 
   /** The fields of {@code schema} under their physical names, and then the partition columns. */
   private List<Field> fields(StructType schema) {
-    StructType physical = rules.storedSchema(FileConstants.part(schema, false));
+    StructType physical =
+        PushedVariants.nativeSchema(rules.storedSchema(FileConstants.part(schema, false)));
     for (StructField constant : FileConstants.part(schema, true).fields()) {
       physical = physical.add(constant);
     }

@@ -7,11 +7,13 @@ import io.serac.spark.internal.iceberg.scan.ScanLayout;
 import io.serac.spark.internal.procedure.Procedure.Parameter;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -20,9 +22,12 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.Utils;
@@ -93,10 +98,11 @@ final class CheckProcedure implements Procedure {
     String maintenance = MaintenanceAdvice.of(table, serac);
     session.conf().set(Setting.ENABLED.key(), false);
     TimedRead stock = TimedRead.of(rows.get());
+    boolean matches = serac.checksum().equals(stock.checksum()) || matchAsJson(rows, session);
 
     return List.of(
         RowFactory.create(
-            serac.checksum().equals(stock.checksum()),
+            matches,
             table.snapshot(),
             stock.checksum().rows(),
             stock.seconds(),
@@ -104,6 +110,26 @@ final class CheckProcedure implements Procedure {
             serac.metric("seracSplits"),
             leftToStock,
             maintenance));
+  }
+
+  /** A variant has many encodings, and readers of a shredded one do not choose the same. */
+  private static boolean matchAsJson(Supplier<Dataset<Row>> rows, SparkSession session) {
+    Predicate<DataType> hasVariant =
+        type -> type.existsRecursively(part -> part.typeName().equals("variant"));
+    if (!hasVariant.test(rows.get().schema())) {
+      return false;
+    }
+    Column[] columns =
+        Arrays.stream(rows.get().schema().fields())
+            .map(
+                field -> {
+                  Column column = functions.col(QuotingUtils.quoteIdentifier(field.name()));
+                  return hasVariant.test(field.dataType()) ? functions.to_json(column) : column;
+                })
+            .toArray(Column[]::new);
+    TimedRead stock = TimedRead.of(rows.get().select(columns));
+    session.conf().set(Setting.ENABLED.key(), true);
+    return TimedRead.of(rows.get().select(columns)).checksum().equals(stock.checksum());
   }
 
   private static void checkQuery(Dataset<Row> rows, @Nullable String maxSize) {

@@ -2,9 +2,11 @@ package io.serac.spark.internal.read;
 
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.execution.RowToColumnConverter;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
@@ -21,6 +23,7 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VarcharType;
+import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +75,20 @@ public final class RowBatcher {
       count++;
     }
     return count == 0 ? null : new ColumnarBatch(columns, count);
+  }
+
+  /** A vector on the heap of the {@code rows} values that {@code valueAt} gives. */
+  public static ColumnVector column(
+      DataType type, int rows, IntFunction<@Nullable Object> valueAt) {
+    StructType schema = new StructType().add("value", storedType(type));
+    RowToColumnConverter converter = new RowToColumnConverter(schema);
+    OnHeapColumnVector[] column = OnHeapColumnVector.allocateColumns(rows, schema);
+    InternalRow row = new GenericInternalRow(1);
+    for (int index = 0; index < rows; index++) {
+      row.update(0, valueAt.apply(index));
+      converter.convert(row, column);
+    }
+    return column[0];
   }
 
   private static long bytesIn(Part[] parts) {

@@ -16,7 +16,8 @@ public record ScanSpec(
     List<Field> fields,
     int batchRows,
     @Nullable List<MappedField> nameMapping,
-    @Nullable SparkRules sparkRules) {
+    @Nullable SparkRules sparkRules,
+    VariantRules variants) {
 
   /** Gives an id to a field that a file knows only by one of {@code names}. */
   public record MappedField(

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.scan;
 
+import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.Hints;
@@ -77,7 +78,9 @@ public final class IcebergScans {
     }
     IcebergTables.require(table, settings);
     Schema projection = iceberg.projection(scan);
-    checkVariants(table, projection);
+    if (!settings.variants()) {
+      checkVariants(table, projection);
+    }
     for (ScanTaskGroup<?> group : iceberg.taskGroups(scan)) {
       group.tasks().forEach(IcebergScans::checkFiles);
     }
@@ -134,7 +137,9 @@ public final class IcebergScans {
   private static void checkVariants(Table table, Schema projection) {
     if (PropertyUtil.propertyAsBoolean(table.properties(), "write.parquet.shred-variants", false)
         && TypeUtil.find(projection, type -> type.isVariantType()) != null) {
-      throw new UnsupportedException("the table has shredded variant columns");
+      throw new UnsupportedException(
+          UnsupportedException.Cause.USER_CHOICE,
+          Setting.VARIANT.key() + " is false, and the table has shredded variants");
     }
   }
 

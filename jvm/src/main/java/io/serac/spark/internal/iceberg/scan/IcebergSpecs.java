@@ -8,6 +8,7 @@ import io.serac.spark.internal.spec.Generated;
 import io.serac.spark.internal.spec.Literal;
 import io.serac.spark.internal.spec.ScanSpec;
 import io.serac.spark.internal.spec.SplitSpec;
+import io.serac.spark.internal.spec.VariantRules;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,13 @@ final class IcebergSpecs {
     String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
     List<ScanSpec.MappedField> names =
         mapping == null ? null : mapped(NameMappingParser.fromJson(mapping).asMappedFields());
-    return new ScanSpec(id, fields, settings.batchSize(), names, null);
+    return new ScanSpec(
+        id,
+        fields,
+        settings.batchSize(),
+        names,
+        null,
+        new VariantRules(settings.variants(), Map.of()));
   }
 
   private static List<ScanSpec.MappedField> mapped(@Nullable MappedFields fields) {

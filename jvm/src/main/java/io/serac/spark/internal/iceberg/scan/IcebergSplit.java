@@ -41,7 +41,7 @@ record IcebergSplit(
    */
   @Override
   public Batches openOnStock(UnsupportedException refusal) throws IOException {
-    boolean isShredded = refusal.reason().endsWith("is a shredded variant");
+    boolean isShredded = refusal.reason().contains("is a shredded variant");
     PartitionReaderFactory readers =
         isShredded ? ScanInternals.get().stockRowReaders() : stockReaders;
     return new StockIcebergReader(
