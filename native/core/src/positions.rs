@@ -84,6 +84,11 @@ impl Positions {
         parse(&self.serialized)
     }
 
+    /// Ranges that together hold all of the positions.
+    pub(crate) fn spans(&self) -> impl Iterator<Item = Range<u64>> {
+        (self.containers.iter()).map(|c| c.first..c.first.saturating_add(CONTAINER_SPAN))
+    }
+
     /// One bit for each row of `rows`, set where the row is in this set.
     pub fn mask(&self, rows: Range<u64>) -> Mask {
         let mut mask = Mask::default();

@@ -1,5 +1,6 @@
 //! Loads a data file's deletes, of every kind, as positions and key probes.
 
+mod all_but;
 mod cache;
 mod delta;
 mod equality;
@@ -10,6 +11,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use all_but::all_but;
 pub use cache::ScanCache;
 pub(crate) use vector::DECODING_EXPANSION;
 pub use vector::{decode_vector, encode_vector};
@@ -116,7 +118,7 @@ impl<'a> Loader<'a> {
                     let positions = self.position_file(file, data_path)?;
                     sets.extend(positions.map(|positions| (DeleteKind::PositionFile, positions)));
                 }
-                Delete::Equality(_) | Delete::DeltaVector(_) => {}
+                Delete::Equality(_) | Delete::DeltaVector(_) | Delete::AllBut(_) => {}
             }
         }
         Ok(sets)
@@ -134,6 +136,12 @@ impl<'a> Loader<'a> {
             positions: self.positions(deletes, &data.file.path)?,
             ..Deleted::default()
         };
+        if let Some(kept) = all_but(deletes) {
+            deleted.kept_positions = Some(self.named_rows(kept, data)?);
+            if deleted.leaves_no_row() {
+                return Ok((deleted, self.held));
+            }
+        }
         for delete in deletes {
             let Delete::DeltaVector(vector) = delete else {
                 continue;

@@ -55,6 +55,12 @@ impl Deleted {
         live
     }
 
+    /// Whether the positions alone show that no row is live, however many the file has.
+    pub fn leaves_no_row(&self) -> bool {
+        (self.kept_positions.as_ref())
+            .is_some_and(|kept| kept.spans().all(|span| !self.live(span, None).any()))
+    }
+
     /// The rows of a file of `rows` rows that no position deletes. The others are added to `counts`.
     pub fn count_live(&self, rows: u64, counts: &Metrics) -> u64 {
         blocks(0..rows)

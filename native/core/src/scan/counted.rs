@@ -5,7 +5,7 @@
 
 use crate::Result;
 use crate::column::{Column, ColumnSet};
-use crate::deletes::{Loader, equality_deletes};
+use crate::deletes::{Loader, all_but, equality_deletes};
 use crate::file::{COUNT_ONLY_BATCH_ROWS, Deleted, constant_column};
 use crate::metrics::Metrics;
 use crate::spec::{Generated, ScanSpec, SplitSpec};
@@ -30,6 +30,9 @@ impl CountedRows {
         else {
             return Ok(None);
         };
+        if all_but(&split.deletes).is_some() {
+            return Ok(None);
+        }
         let mut row = Vec::new();
         for field in scan.fields.iter() {
             match split.generated.get(&field.id) {

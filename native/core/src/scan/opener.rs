@@ -73,10 +73,9 @@ impl Opener {
         let spec: SplitSpec = spec::decode(encoded_spec)?;
         in_file(&spec.file.path.clone(), || {
             self.context.budget.require_minimum()?;
-            let loader = Loader::new(&self.context, &self.cache, &self.plan.spec.id);
             if self.plan.trusts_counts
                 && let Some(rows) =
-                    CountedRows::of(&self.plan.spec, &spec, loader, &self.context.metrics)?
+                    CountedRows::of(&self.plan.spec, &spec, self.loader(), &self.context.metrics)?
             {
                 return Ok(Opened::Counted(rows));
             }
@@ -84,7 +83,9 @@ impl Opener {
             let keys = add_keys(&spec.deletes, &mut fields)?;
             let data = self.data_file(&spec, &fields);
             let filter = self.filter();
-            if !may_match_unopened(&filter.pruning, data.projection)? {
+            if !may_match_unopened(&filter.pruning, data.projection)?
+                || self.loader().wants_no_row(&spec.deletes, &data)?
+            {
                 self.context.metrics.files_skipped.add(1);
                 return Ok(Opened::NoRows);
             }
@@ -126,8 +127,9 @@ impl Opener {
         }
         in_file(&split.spec.file.path, || {
             let data = self.data_file(&split.spec, &split.fields);
-            let loader = Loader::new(&self.context, &self.cache, &self.plan.spec.id);
-            let (deleted, held) = loader.load(&split.spec.deletes, &split.keys, &data)?;
+            let (deleted, held) = self
+                .loader()
+                .load(&split.spec.deletes, &split.keys, &data)?;
             split.reader.set_deleted(deleted);
             split.deletes = Some(held);
             Ok(())
@@ -177,6 +179,10 @@ impl Opener {
         deleted.wanted = wanted.as_ref().map(Positions::new).transpose()?;
         split.reader.set_deleted(deleted);
         Ok(())
+    }
+
+    fn loader(&self) -> Loader<'_> {
+        Loader::new(&self.context, &self.cache, &self.plan.spec.id)
     }
 
     /// The plan's filter, with what the top rows so far add to it.

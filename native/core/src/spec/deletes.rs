@@ -26,6 +26,9 @@ pub enum Delete {
     Equality(EqualityDeletes),
     /// A Delta deletion vector.
     DeltaVector(DeltaVector),
+    /// Every row except those that these Iceberg deletes name. A change feed reads a commit's
+    /// deleted rows this way.
+    AllBut(Vec<Delete>),
 }
 
 /// Where a deletion vector lies in its file. The Puffin footer is never consulted, since some

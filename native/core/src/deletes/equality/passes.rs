@@ -6,17 +6,13 @@
 
 use serac_kernels::Strings;
 
+use super::positions_of;
 use super::table::{KeyTable, Slot};
 use crate::Result;
 use crate::bitmaps::Bitmaps;
-use crate::column::{Flat, Values};
 use crate::deletes::{DataFile, Loader};
-use crate::error::internal;
-use crate::file::{FileReader, Projection, ReadOptions};
-use crate::keys::KeyColumns;
 use crate::memory::Holder;
-use crate::schema::{Field, POSITION_ID, Primitive, Type};
-use crate::spec::{EqualityDeletes, Generated};
+use crate::spec::EqualityDeletes;
 
 /// Matched positions are added to their set this many at a time.
 const POSITIONS_AT_ONCE: usize = 4096;
@@ -28,25 +24,7 @@ impl Loader<'_> {
         deletes: &EqualityDeletes,
         data: &DataFile,
     ) -> Result<Bitmaps> {
-        let mut fields = vec![Field::new(
-            POSITION_ID,
-            "_pos",
-            Type::Primitive(Primitive::Long),
-        )];
-        let key = KeyColumns::find_or_add(&deletes.key, &mut fields)?;
-        let mut generated = data.projection.generated.clone();
-        generated.insert(POSITION_ID, Generated::Position);
-        let projection = Projection {
-            fields: &fields,
-            generated: &generated,
-            ..data.projection
-        };
-        let options = ReadOptions {
-            split: data.split.clone(),
-            equality_columns: key.top_level(),
-            ..ReadOptions::default()
-        };
-        let mut reader = FileReader::open(&self.uncounted, data.file, projection, options)?;
+        let (mut reader, key) = self.data_keys(deletes, data)?;
 
         self.cache.evict_idle();
         // Use half of the share, leaving the rest to the data file's and delete file's readers.
@@ -61,9 +39,7 @@ impl Loader<'_> {
         let mut pass = Pass::default();
         while let Some(batch) = reader.next_batch()? {
             let keys = key.encode(&batch.columns)?;
-            let Values::Flat(Flat::Int64(positions)) = &batch.columns[0].values else {
-                return Err(internal!("positions are not of 64 bits"));
-            };
+            let positions = positions_of(&batch)?;
             let needed = pass.memory_with(&keys);
             if needed > floor && (needed > allowance || !reservation.try_resize(needed)) {
                 self.finish_pass(std::mem::take(&mut pass), deletes, &mut deleted)?;

@@ -4,13 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.EncryptingCatalog;
 import io.serac.tests.support.Numbers;
-import io.serac.tests.support.Scratch;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import org.apache.iceberg.TableProperties;
-import org.apache.spark.sql.streaming.StreamingQuery;
-import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,32 +65,6 @@ class FallbackTest {
 
     assertThat(table.dataFiles()).isNotEmpty().allMatch(file -> file.keyMetadata() != null);
     table.query("SELECT * FROM {t}").assertFallsBack("encrypt");
-  }
-
-  @Test
-  void changelog() {
-    APPENDED.sql(APPENDED.call("create_changelog_view", "changelog_view => 'changelog'"));
-
-    APPENDED.query("SELECT * FROM {t}.changes").assertFallsBack("changelog");
-    APPENDED.query("SELECT * FROM changelog").assertFallsBack("changelog");
-  }
-
-  @Test
-  void streamingRead() throws Exception {
-    StreamingQuery stream =
-        Spark.session()
-            .readStream()
-            .table(APPENDED.name())
-            .writeStream()
-            .format("memory")
-            .queryName("streamed")
-            .option("checkpointLocation", Scratch.newPath("checkpoint").toString())
-            .trigger(Trigger.AvailableNow())
-            .start();
-    stream.awaitTermination();
-
-    assertThat(Statement.sql("SELECT * FROM streamed").run().rows())
-        .containsExactlyInAnyOrderElementsOf(Numbers.expected(20, id -> true));
   }
 
   @ParameterizedTest

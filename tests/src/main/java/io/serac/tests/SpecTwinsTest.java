@@ -183,6 +183,10 @@ class SpecTwinsTest {
                 List.of(LONG),
                 1,
                 List.of(new Delete.EqualityFile(DELETE_FILE, 2))),
+            new Delete.AllBut(
+                List.of(
+                    new Delete.PositionFile(
+                        new Delete.ParquetFile(new FileRef("deletes", 90), 8)))),
             new Delete.DeltaVector(new DeltaSource.Empty(), true),
             new Delete.DeltaVector(new DeltaSource.Inline(new Bytes("d1d33964"), 1), false),
             new Delete.DeltaVector(new DeltaSource.Stored(vector), false));

@@ -1,9 +1,11 @@
 package io.serac.spark.internal.catalyst;
 
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.ClassUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,15 @@ public final class Forwarding {
 
   public static <T> T of(Class<T> type, Object stock, Map<String, Replacement> replacements) {
     return of(type, List.of(type), stock, replacements);
+  }
+
+  /** Creates a proxy that has all of the public interfaces of {@code stock}. */
+  public static <T> T whole(Class<T> type, T stock, Map<String, Replacement> replacements) {
+    List<Class<?>> interfaces =
+        ClassUtils.getAllInterfaces(stock.getClass()).stream()
+            .filter(one -> Modifier.isPublic(one.getModifiers()))
+            .toList();
+    return of(type, interfaces, stock, replacements);
   }
 
   /**

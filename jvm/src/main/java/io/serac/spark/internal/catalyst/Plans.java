@@ -29,6 +29,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
 import scala.Option;
+import scala.runtime.AbstractPartialFunction;
 
 /**
  * Helpers for inspecting and copying Catalyst's plan nodes from Java. They access a node through
@@ -62,7 +63,7 @@ public final class Plans {
     return members
         .filter(Scan.class::isInstance)
         .map(Scan.class::cast)
-        .filter(Plans::isFromIceberg)
+        .filter(scan -> scan instanceof OwnIcebergScan || isFromIceberg(scan))
         .findFirst();
   }
 
@@ -87,6 +88,22 @@ public final class Plans {
 
   public static LogicalPlan mapMembers(LogicalPlan plan, UnaryOperator<Object> change) {
     return plan.makeCopy(members(plan).map(change).toArray());
+  }
+
+  /** Applies {@code change} from the leaves up, to the nodes that have not been analyzed before. */
+  public static LogicalPlan resolveUp(LogicalPlan plan, UnaryOperator<LogicalPlan> change) {
+    return plan.resolveOperatorsUp(
+        new AbstractPartialFunction<LogicalPlan, LogicalPlan>() {
+          @Override
+          public boolean isDefinedAt(LogicalPlan node) {
+            return true;
+          }
+
+          @Override
+          public LogicalPlan apply(LogicalPlan node) {
+            return change.apply(node);
+          }
+        });
   }
 
   /** Copies {@code plan} with {@code replacement} in the place of this very {@code node}. */

@@ -17,19 +17,25 @@ import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.util.SerializableConfiguration;
 import org.jspecify.annotations.Nullable;
 
-/** Opens a {@link TaskReader} for each split that Spark's file scan gives a task. */
+/**
+ * Opens a {@link TaskReader} for each split that Spark's file scan gives a task.
+ *
+ * @param inputRows a stream's count of its rows, which on stock includes the deleted ones
+ */
 record FileReaderFactory(
     ScanRequest request,
     StructType schema,
     FileSplits splits,
     StockFileReader stock,
     Broadcast<SerializableConfiguration> hadoop,
-    FileScanMetrics metrics)
+    FileScanMetrics metrics,
+    @Nullable SQLMetric inputRows)
     implements Serializable {
 
   /**
@@ -61,7 +67,11 @@ record FileReaderFactory(
       @Override
       public void close() throws IOException {
         reader.close();
-        metrics.add(reader.progress().metrics());
+        TaskReader.Progress progress = reader.progress();
+        metrics.add(progress.metrics());
+        if (inputRows != null) {
+          inputRows.add(progress.deletedRows());
+        }
       }
     };
   }

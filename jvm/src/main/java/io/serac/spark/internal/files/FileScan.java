@@ -28,6 +28,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
@@ -91,9 +92,15 @@ public final class FileScan {
    */
   public static boolean takesFilters(FileSourceScanExec scan) {
     return scan.supportsColumnar()
+        && !isStreaming(scan)
         && scan.fileConstantMetadataColumns().isEmpty()
         && !PushedVariants.areIn(scan.requiredSchema())
         && scan.conf().parquetFilterPushDown();
+  }
+
+  /** A stream's progress counts the rows of its scan, so that scan must drop none uncounted. */
+  private static boolean isStreaming(FileSourceScanExec scan) {
+    return scan.logicalLink().exists(LogicalPlan::isStreaming);
   }
 
   /**
@@ -144,7 +151,10 @@ public final class FileScan {
                 settings.batchSize()),
             JavaSparkContext.fromSparkContext(session.sparkContext())
                 .broadcast(new SerializableConfiguration(hadoop)),
-            metrics);
+            metrics,
+            executing != null && isStreaming(executing)
+                ? executing.longMetric("numOutputRows")
+                : null);
     // Spark converts each row to an UnsafeRow itself, unless its vectorized reader is off. In that
     // case the iterators must convert the rows.
     return new SplitIterators(
@@ -153,6 +163,7 @@ public final class FileScan {
 
   private List<Expr> hints(@Nullable FileSourceScanExec executing, StructType schema) {
     if (executing == null
+        || isStreaming(executing)
         || !conf().parquetFilterPushDown()
         || !executing.requiredSchema().equals(schema)) {
       return List.of();

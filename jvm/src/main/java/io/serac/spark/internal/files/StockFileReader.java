@@ -70,6 +70,7 @@ final class StockFileReader implements Serializable {
     private final InternalRow constantValues;
     private java.util.Iterator<InternalRow> rows = Collections.emptyIterator();
     private @Nullable RowBatcher batcher;
+    private long deletedRows;
 
     LiveRows(Iterator<?> stock, boolean hasDeletes, InternalRow constantValues) {
       this.constantValues = constantValues;
@@ -104,6 +105,7 @@ final class StockFileReader implements Serializable {
         if (!hasDeletes || row.getByte(isDeleted) == 0) {
           return row;
         }
+        deletedRows++;
       }
       return null;
     }
@@ -122,6 +124,11 @@ final class StockFileReader implements Serializable {
             firstConstant + index, constants.vector(index, constantValues, batch.numRows()));
       }
       return new ColumnarBatch(columns.toArray(ColumnVector[]::new), batch.numRows());
+    }
+
+    @Override
+    public long deletedRows() {
+      return deletedRows;
     }
 
     @Override

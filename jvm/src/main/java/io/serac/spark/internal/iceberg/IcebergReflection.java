@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -61,6 +62,14 @@ public final class IcebergReflection {
         .findFirst()
         .filter(Constructor::trySetAccessible)
         .orElseThrow(() -> missing("such constructor of " + owner));
+  }
+
+  /** Finds the constructor with the most parameters. */
+  public static Constructor<?> longestConstructor(String owner) {
+    return Arrays.stream(type(owner).getDeclaredConstructors())
+        .max(Comparator.comparingInt(Constructor::getParameterCount))
+        .filter(Constructor::trySetAccessible)
+        .orElseThrow(() -> missing("constructor of " + owner));
   }
 
   public static Object call(Method method, Object target) {

@@ -22,9 +22,14 @@ public final class IcebergTables {
    *     is being created, whose own name lacks the catalog
    */
   public static void require(Table table, Settings settings, String... otherNames) {
+    requireAllowed(table, settings, otherNames);
+    NativeLibrary.require();
+  }
+
+  /** The same for work that needs no native library. */
+  public static void requireAllowed(Table table, Settings settings, String... otherNames) {
     settings.requireTable(
         Stream.concat(Stream.of(table.name(), table.location()), Stream.of(otherNames)).toList());
     Versions.requireIceberg(IcebergBuild.version(), settings);
-    NativeLibrary.require();
   }
 }

@@ -1,6 +1,10 @@
 package io.serac.spark.internal.plan;
 
+import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.delta.write.TransactionHook;
+import io.serac.spark.internal.plan.changes.ChangeTableRule;
+import io.serac.spark.internal.plan.changes.ChangelogViewRule;
+import io.serac.spark.internal.plan.changes.LineageRule;
 import io.serac.spark.internal.plan.compute.ComputeRule;
 import io.serac.spark.internal.plan.compute.JoinKeysRule;
 import io.serac.spark.internal.plan.files.ChangeFeedStrategy;
@@ -11,6 +15,7 @@ import io.serac.spark.internal.plan.merge.DeltaMergeRule;
 import io.serac.spark.internal.plan.operator.OperatorStrategy;
 import io.serac.spark.internal.plan.rows.NativeRowsRule;
 import io.serac.spark.internal.plan.scan.ScanStrategy;
+import io.serac.spark.internal.plan.scan.StreamRule;
 import io.serac.spark.internal.plan.write.DeltaVectorRule;
 import io.serac.spark.internal.plan.write.FeedBatchesRule;
 import io.serac.spark.internal.plan.write.WriteStrategy;
@@ -41,6 +46,10 @@ public final class Rules {
               }
               return BoxedUnit.UNIT;
             });
+    extensions.injectResolutionRule(LineageRule::new);
+    extensions.injectPostHocResolutionRule(ChangeTableRule::new);
+    extensions.injectPostHocResolutionRule(StreamRule::new);
+    SparkLine.injectBeforeCalls(extensions, ChangelogViewRule::new);
     extensions.injectPreCBORule(DeltaLogRule::new);
     extensions.injectPreCBORule(DeltaMergeRule::new);
     extensions.injectPlannerStrategy(ScanStrategy::new);

@@ -27,6 +27,9 @@ public sealed interface Delete {
    */
   record DeltaVector(DeltaSource source, boolean keepsItsRows) implements Delete {}
 
+  /** Every row except those that these Iceberg deletes name. */
+  record AllBut(List<Delete> kept) implements Delete {}
+
   /** Where a deletion vector lies in its file, and how many positions it must hold. */
   record VectorRef(FileRef file, long offset, long length, long cardinality) {}
 

@@ -2,6 +2,7 @@ package io.serac.spark.internal.catalyst;
 
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
@@ -12,8 +13,10 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
+import scala.Function1;
 import scala.Option;
 
 /**
@@ -34,6 +37,12 @@ public final class SparkLine {
   /** Whether a sum of integers fails if it overflows. */
   public static boolean isAnsi(Sum sum) {
     return sum.evalMode().equals(EvalMode.ANSI());
+  }
+
+  /** Adds a rule that sees a CALL before it runs. Iceberg has resolved the call by then. */
+  public static void injectBeforeCalls(
+      SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rule) {
+    extensions.injectPostHocResolutionRule(rule);
   }
 
   /** One aggregate over all of {@code rows}. */

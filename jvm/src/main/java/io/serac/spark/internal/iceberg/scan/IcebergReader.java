@@ -3,6 +3,7 @@ package io.serac.spark.internal.iceberg.scan;
 import io.serac.spark.internal.bridge.FileSource;
 import io.serac.spark.internal.iceberg.io.FileIoSource;
 import io.serac.spark.internal.read.ScanRequest;
+import io.serac.spark.internal.read.Split;
 import io.serac.spark.internal.read.TaskReader;
 import java.io.IOException;
 import java.util.List;
@@ -12,23 +13,18 @@ import org.apache.iceberg.spark.source.metrics.TaskNumSplits;
 import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
-import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Adapts {@link TaskReader} to the interface through which Spark reads one input partition. */
-final class IcebergReader implements PartitionReader<ColumnarBatch> {
+public final class IcebergReader implements PartitionReader<ColumnarBatch> {
   private final TaskReader reader;
   private final int splitCount;
   private @Nullable ColumnarBatch batch;
 
-  IcebergReader(ScanRequest request, ScanPartition partition, PartitionReaderFactory stockReaders) {
-    List<IcebergSplit> splits =
-        partition.splits().stream()
-            .map(task -> new IcebergSplit(task, partition, request, stockReaders))
-            .toList();
-    FileSource files = FileIoSource.of(partition.read().io(), request.settings());
-    this.reader = new TaskReader(request, files, partition.read().table().name(), splits);
+  public IcebergReader(ScanRequest request, TableRead read, List<? extends Split> splits) {
+    FileSource files = FileIoSource.of(read.io(), request.settings());
+    this.reader = new TaskReader(request, files, read.table().name(), splits);
     this.splitCount = splits.size();
   }
 

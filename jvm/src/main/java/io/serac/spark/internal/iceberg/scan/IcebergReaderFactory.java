@@ -1,9 +1,20 @@
 package io.serac.spark.internal.iceberg.scan;
 
+import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.read.ScanRequest;
+import io.serac.spark.internal.spec.Encoded;
 import io.serac.spark.internal.spec.Expr;
+import io.serac.spark.internal.spec.Field;
+import io.serac.spark.internal.spec.FilterSpec;
+import io.serac.spark.internal.spec.ScanSpec;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -11,11 +22,16 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Creates the reader for each task of a native Iceberg scan. The driver sends it to the tasks. */
-final class IcebergReaderFactory implements PartitionReaderFactory {
+public final class IcebergReaderFactory implements PartitionReaderFactory {
+  /** Opens the splits of an input partition. */
+  public interface Opener extends Serializable {
+    IcebergReader open(ScanRequest request, InputPartition partition);
+  }
+
   private static final long serialVersionUID = 1;
 
   private final ScanRequest request;
-  private final PartitionReaderFactory stockReaders;
+  private final Opener opener;
 
   /**
    * A copy of the request's hints, for {@link #equals}. It is transient because only the driver
@@ -23,10 +39,28 @@ final class IcebergReaderFactory implements PartitionReaderFactory {
    */
   private final transient List<Expr> hints;
 
-  IcebergReaderFactory(ScanRequest request, List<Expr> hints, PartitionReaderFactory stockReaders) {
+  /**
+   * Builds the factory for a scan of {@code projection}.
+   *
+   * @throws UnsupportedException if a column cannot be read natively
+   */
+  public static PartitionReaderFactory of(
+      Table table, Schema projection, List<Expr> hints, Settings settings, Opener opener) {
+    List<Field> fields = IcebergTypes.fields(projection.columns());
+    ScanSpec spec = IcebergSpecs.scan(UUID.randomUUID().toString(), table, fields, settings);
+    ScanRequest request =
+        new ScanRequest(
+            Encoded.of(spec),
+            Encoded.of(FilterSpec.ofHints(hints)),
+            SparkSchemaUtil.convert(projection),
+            settings);
+    return new IcebergReaderFactory(request, hints, opener);
+  }
+
+  private IcebergReaderFactory(ScanRequest request, List<Expr> hints, Opener opener) {
     this.request = request;
     this.hints = hints;
-    this.stockReaders = stockReaders;
+    this.opener = opener;
   }
 
   @Override
@@ -35,8 +69,8 @@ final class IcebergReaderFactory implements PartitionReaderFactory {
   }
 
   @Override
-  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition stock) {
-    return new IcebergReader(request, ScanInternals.get().open(stock), stockReaders);
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    return opener.open(request, partition);
   }
 
   @Override

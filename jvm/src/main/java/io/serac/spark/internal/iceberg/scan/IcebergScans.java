@@ -5,17 +5,10 @@ import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.Hints;
 import io.serac.spark.internal.iceberg.IcebergTables;
-import io.serac.spark.internal.iceberg.IcebergTypes;
-import io.serac.spark.internal.read.ScanRequest;
-import io.serac.spark.internal.spec.Encoded;
 import io.serac.spark.internal.spec.Expr;
-import io.serac.spark.internal.spec.Field;
-import io.serac.spark.internal.spec.FilterSpec;
-import io.serac.spark.internal.spec.ScanSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
@@ -67,7 +60,9 @@ public final class IcebergScans {
     if (scan instanceof LocalScan) {
       return Optional.empty();
     } else if (kind.equals("SparkChangelogScan")) {
-      throw new UnsupportedException("changelog scans are not native");
+      // Serac's own scan replaces this one unless a setting forbids it.
+      throw new UnsupportedException(
+          UnsupportedException.Cause.USER_CHOICE, "the settings leave this changelog to stock");
     } else if (!QUERIES.contains(kind) && !REWRITES.contains(kind)) {
       throw new UnsupportedException(kind + " is an unknown kind of scan");
     }
@@ -84,17 +79,27 @@ public final class IcebergScans {
     for (ScanTaskGroup<?> group : iceberg.taskGroups(scan)) {
       group.tasks().forEach(IcebergScans::checkFiles);
     }
-    List<Field> fields = IcebergTypes.fields(projection.columns());
     List<Expr> hints =
-        QUERIES.contains(kind) && output.size() == fields.size()
+        QUERIES.contains(kind) && output.size() == projection.columns().size()
             ? Hints.of(withoutDeletedColumn(conditions), output)
             : List.of();
-    ScanSpec spec = IcebergSpecs.scan(UUID.randomUUID().toString(), table, fields, settings);
-    ScanRequest request =
-        new ScanRequest(
-            Encoded.of(spec), Encoded.of(FilterSpec.ofHints(hints)), scan.readSchema(), settings);
-    return Optional.of(
-        new IcebergReaderFactory(request, hints, scan.toBatch().createReaderFactory()));
+    var partitions = new StockPartitions(scan.toBatch().createReaderFactory());
+    return Optional.of(IcebergReaderFactory.of(table, projection, hints, settings, partitions));
+  }
+
+  /**
+   * The same for the scan of a stream. The readers drop no row by a filter, since a stream's
+   * progress counts the rows that its scan returns.
+   */
+  public static PartitionReaderFactory streamReaderFactory(Scan scan, Settings settings) {
+    Table table = ScanInternals.get().table(scan);
+    if (table instanceof BaseMetadataTable) {
+      throw new UnsupportedException("the stream reads a metadata table");
+    }
+    IcebergTables.require(table, settings);
+    var partitions = new StockPartitions(ScanInternals.get().stockRowReaders());
+    return IcebergReaderFactory.of(
+        table, ScanInternals.get().projection(scan), List.of(), settings, partitions);
   }
 
   /**

@@ -3,6 +3,7 @@ package io.serac.spark.internal.iceberg.scan;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.iceberg.ListedFiles;
+import io.serac.spark.internal.spec.Delete;
 import io.serac.spark.internal.spec.Field;
 import io.serac.spark.internal.spec.Generated;
 import io.serac.spark.internal.spec.Literal;
@@ -30,7 +31,7 @@ import org.apache.iceberg.util.PartitionUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Translates an Iceberg scan and its tasks into specs. */
-final class IcebergSpecs {
+public final class IcebergSpecs {
   private static final int ROW_ID = MetadataColumns.ROW_ID.fieldId();
   private static final int SEQUENCE_NUMBER = MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId();
 
@@ -63,12 +64,20 @@ final class IcebergSpecs {
   }
 
   static SplitSpec split(TableRead read, FileScanTask split) {
+    return split(read, split, SplitDeletes.of(read, split, split.deletes(), ""), Map.of());
+  }
+
+  /** Translates {@code split} with these deletes in place of its own, and with more constants. */
+  public static SplitSpec split(
+      TableRead read, FileScanTask split, List<Delete> deletes, Map<Integer, Generated> constants) {
+    Map<Integer, Generated> generated = generated(read, split);
+    generated.putAll(constants);
     return new SplitSpec(
         ListedFiles.ref(split.file()),
         split.start(),
         split.length(),
-        generated(read, split),
-        SplitDeletes.of(read, split),
+        generated,
+        deletes,
         listedRows(split));
   }
 

@@ -31,6 +31,8 @@ record IcebergSplit(
 
   @Override
   public SplitSpec toSpec() {
+    // A stream's files are not known when it is planned.
+    IcebergScans.checkFiles(task);
     return IcebergSpecs.split(partition.read(), task);
   }
 

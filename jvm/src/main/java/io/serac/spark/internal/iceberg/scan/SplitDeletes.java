@@ -20,7 +20,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Translates all the delete files of one of Iceberg's scan tasks. */
-final class SplitDeletes {
+public final class SplitDeletes {
   private SplitDeletes() {}
 
   /**
@@ -29,16 +29,22 @@ final class SplitDeletes {
    */
   private record KeySet(List<Integer> fieldIds, boolean isGlobal) {}
 
-  static List<Delete> of(TableRead read, FileScanTask split) {
-    List<Delete> deletes =
-        new ArrayList<>(PositionDeletes.of(split.deletes(), split.file().location()));
+  /**
+   * Translates {@code files}, which apply to {@code split}.
+   *
+   * @param version tells apart the versions of the table, if a scan reads several. Only splits of
+   *     one version may share their deleted keys
+   */
+  public static List<Delete> of(
+      TableRead read, FileScanTask split, List<DeleteFile> files, String version) {
+    List<Delete> deletes = new ArrayList<>(PositionDeletes.of(files, split.file().location()));
     Map<KeySet, List<DeleteFile>> equalityFiles = new LinkedHashMap<>();
-    for (DeleteFile file : split.deletes()) {
+    for (DeleteFile file : files) {
       if (file.content() == FileContent.EQUALITY_DELETES) {
         equalityFiles.computeIfAbsent(keySet(read, file), keys -> new ArrayList<>()).add(file);
       }
     }
-    equalityFiles.forEach((keys, files) -> deletes.add(equality(read, split, keys, files)));
+    equalityFiles.forEach((keys, same) -> deletes.add(equality(read, split, keys, same, version)));
     return deletes;
   }
 
@@ -53,14 +59,14 @@ final class SplitDeletes {
   }
 
   private static Delete equality(
-      TableRead read, FileScanTask split, KeySet keys, List<DeleteFile> files) {
+      TableRead read, FileScanTask split, KeySet keys, List<DeleteFile> files, String version) {
     // Server-side planning gives no sequence numbers. In that case exactly the listed delete files
     // apply, so only splits with the same list may share a hash table of deleted keys.
     Long dataSequence = split.file().dataSequenceNumber();
     boolean isOrdered =
         dataSequence != null && files.stream().allMatch(file -> file.dataSequenceNumber() != null);
 
-    List<String> scope = new ArrayList<>(List.of(keys.fieldIds().toString()));
+    List<String> scope = new ArrayList<>(List.of(version, keys.fieldIds().toString()));
     if (!isOrdered) {
       files.stream().map(DeleteFile::location).sorted().forEach(scope::add);
     } else if (!keys.isGlobal()) {

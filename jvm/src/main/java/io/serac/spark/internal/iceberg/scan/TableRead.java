@@ -9,7 +9,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 
 /** The table, FileIO and projected columns that all the splits of a task have in common. */
-record TableRead(Table table, FileIO io, Schema projection) {
+public record TableRead(Table table, FileIO io, Schema projection) {
 
   /**
    * Finds the schema that gives a field its type. It tries the projection, then the table's current

@@ -25,7 +25,7 @@ import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanExecBase;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -77,7 +77,7 @@ public final class ComputeExec extends ScalaBridges.Physical {
     if (plan instanceof ComputeExec) {
       return true;
     }
-    return plan instanceof BatchScanExec scan
+    return plan instanceof DataSourceV2ScanExecBase scan
         ? scan.scan() instanceof NativeScan
         : ScanReport.scanBelow(plan)
             .filter(files -> files.fileConstantMetadataColumns().isEmpty())

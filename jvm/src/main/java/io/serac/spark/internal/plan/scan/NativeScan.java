@@ -1,14 +1,18 @@
 package io.serac.spark.internal.plan.scan;
 
+import io.serac.spark.internal.catalyst.Forwarding;
+import io.serac.spark.internal.iceberg.changes.ChangeScan;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import io.serac.spark.internal.metrics.ScanMetrics;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 
 /** An Iceberg scan whose input partitions are planned by the stock scan and read by Serac. */
 public final class NativeScan extends ForwardingScan {
@@ -18,7 +22,7 @@ public final class NativeScan extends ForwardingScan {
   NativeScan(Scan stock, PartitionReaderFactory readers) {
     super(stock);
     this.readers = readers;
-    this.takesFilters = IcebergScans.takesFilters(stock);
+    this.takesFilters = stock instanceof ChangeScan || IcebergScans.takesFilters(stock);
   }
 
   /** Whether an operator above the scan may give it a filter of its own. */
@@ -34,6 +38,14 @@ public final class NativeScan extends ForwardingScan {
   @Override
   public Batch toBatch() {
     return new WrappedBatch(super.toBatch(), readers);
+  }
+
+  @Override
+  public MicroBatchStream toMicroBatchStream(String checkpoint) {
+    return Forwarding.whole(
+        MicroBatchStream.class,
+        super.toMicroBatchStream(checkpoint),
+        Map.of("createReaderFactory", (none, original) -> readers));
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.fallback.PlanFallback;
+import io.serac.spark.internal.iceberg.changes.ChangeScan;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import java.util.List;
 import java.util.Optional;
@@ -40,28 +41,40 @@ public final class ScanStrategy extends SparkStrategy {
     }
     LogicalPlan leaf = operation.get()._3();
     Optional<Scan> stock =
-        Plans.icebergScanOf(leaf).filter(scan -> Settings.isEnabled(session, Setting.READ));
+        Plans.icebergScanOf(leaf)
+            .filter(
+                scan -> scan instanceof ChangeScan || Settings.isEnabled(session, Setting.READ));
     if (stock.isEmpty()) {
       return none;
     }
-    if (!(leaf instanceof DataSourceV2ScanRelation relation)) {
-      PlanFallback.log(stock.get().description(), "streaming reads are not native");
-      return none;
-    }
     List<Expression> conditions = Scala.toJava(operation.get()._2());
-    return wrap(stock.get(), Scala.toJava(relation.output()), conditions)
+    if (leaf.isStreaming()) {
+      // StreamRule has wrapped any other stream that is to be native.
+      return stock.get() instanceof ChangeScan
+          ? Scala.list(
+              List.of(
+                  ChangeBatch.plan(
+                      leaf, Scala.toJava(operation.get()._1()), conditions, Settings.of(session))))
+          : none;
+    }
+    return wrap(stock.get(), Scala.toJava(leaf.output()), conditions, Settings.of(session))
         .map(scan -> Scala.list(List.of(planLater(withScan(plan, scan)))))
         .orElse(none);
   }
 
-  private Optional<Scan> wrap(
-      Scan stock, List<? extends Attribute> output, List<Expression> conditions) {
-    Settings settings = Settings.of(session);
+  /** Returns a native scan, or else one that says why it is not, or empty to leave it unmarked. */
+  static Optional<Scan> wrap(
+      Scan stock,
+      List<? extends Attribute> output,
+      List<Expression> conditions,
+      Settings settings) {
     return PlanFallback.attempt(
         settings,
         () -> "the scan " + stock.description(),
         () ->
-            IcebergScans.readerFactory(stock, output, conditions, settings)
+            (stock instanceof ChangeScan changes
+                    ? Optional.of(changes.nativeReaders(output, conditions, settings))
+                    : IcebergScans.readerFactory(stock, output, conditions, settings))
                 .map(readers -> new NativeScan(stock, readers)),
         label -> Optional.of(new StockScan(stock, label)));
   }

@@ -110,7 +110,8 @@ public final class WriteStrategy extends SparkStrategy {
         leftToSpark.note("Spark shuffles and sorts a stream's rows, which it counts");
       }
       String label = NATIVE + leftToSpark.labels();
-      return withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), label, Map.of()));
+      return withMetrics(
+          withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), label, Map.of())));
     }
     CustomMetric[] metrics =
         Stream.concat(Arrays.stream(batchSource.supportedCustomMetrics()), WriteMetrics.declared())
@@ -123,6 +124,15 @@ public final class WriteStrategy extends SparkStrategy {
         plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark));
     return withWrite(
         rewritten, stock, labelled(stock, NATIVE + leftToSpark.labels(), replacements));
+  }
+
+  /** The node that writes a micro-batch lists the sink's metrics itself. */
+  @SuppressWarnings("deprecation") // Spark still plans every stream with this node
+  private static LogicalPlan withMetrics(LogicalPlan plan) {
+    var batch = (org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2) plan;
+    Stream<CustomMetric> metrics =
+        Stream.concat(Scala.toJava(batch.customMetrics()).stream(), WriteMetrics.declared());
+    return Scala.copy(batch, "customMetrics", Scala.list(metrics.toList()));
   }
 
   /** Changes the query of {@code command} so that fewer rows are built and shuffled. */

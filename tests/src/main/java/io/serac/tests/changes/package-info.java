@@ -1,0 +1,2 @@
+/** The change feed of Iceberg tables, and streams that read tables. */
+package io.serac.tests.changes;
