@@ -4,7 +4,7 @@ GRADLE = scripts/gradle --no-daemon --console=plain $(GRADLE_FLAGS)
 # docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS, JVM_FLAGS, CASES and ENGINE.
 SPARK = 4.1
 CASES = rows sorted-rows row-groups strings long-run long-keys partitions shuffled-partitions columns stock-columns tasks writing-tasks \
-	delta-partitions delta-commands
+	delta-partitions delta-commands changes
 ENGINE = serac
 LINE = Spark$(subst .,,$(SPARK))
 RUN = $(GRADLE) --quiet -PjvmFlags='$(JVM_FLAGS)'

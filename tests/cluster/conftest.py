@@ -82,10 +82,15 @@ class Installation:
         assert done.returncode == 0, without_stacks(done.stdout + done.stderr)
         return done.stdout
 
-    def submit(self, job):
+    def output_of(self, job, *arguments):
+        jobs = shutil.copytree(
+            Path(__file__).parent / "jobs", self.folder / "jobs", dirs_exist_ok=True
+        )
+        return self.run("spark-submit", str(jobs / job), *arguments).splitlines()
+
+    def submit(self, job, *arguments):
         """The job makes its own assertions, and says when it has passed them all."""
-        jobs = shutil.copytree(Path(__file__).parent / "jobs", self.folder / "jobs")
-        assert "passed" in self.run("spark-submit", str(jobs / job)).splitlines()
+        assert "passed" in self.output_of(job, *arguments)
 
 
 @pytest.fixture

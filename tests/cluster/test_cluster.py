@@ -46,6 +46,14 @@ def test_executors_that_are_killed(spark):
     spark.submit("killed_executor.py")
 
 
+def test_a_replica_whose_job_is_killed(spark):
+    page = (Path(__file__).parents[2] / "docs/changes.md").read_text()
+    example = spark.folder / "example.py"
+    example.write_text(page.split("```python")[1].split("```")[0])
+    assert "halting" in spark.output_of("replica.py", str(example), "dies")
+    spark.submit("replica.py", str(example), "ends")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
 def test_a_refused_commit_and_a_full_spill_disk(spark):
     spark.submit("failed_writes.py")

@@ -35,6 +35,8 @@ lake.change(
     "CALL lake.system.rewrite_data_files(table => '{t}', options => map('rewrite-all', 'true'))"
 )
 lake.assert_same()
+net = f"SELECT sum(if(_change_type = 'INSERT', 1, -1)) FROM {lake.serac}.changes"
+assert spark.sql(net).first()[0] == spark.table(lake.serac).count()
 assert spark.sql(f"CALL serac.system.check('{lake.serac}')").first().checksums_match
 
 shuffled = Twins(spark, "lake.shuffled")

@@ -19,6 +19,14 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
   static final BenchTable NESTED = lineItems("nested", table -> nest(table.lineItems(1)));
   static final BenchTable UPDATED =
       new BenchTable("updated", table -> table.create(table.lineItems(1)).delete().update());
+  static final BenchTable UPDATED_TENFOLD =
+      new BenchTable(
+          "updated_tenfold",
+          table -> table.create(table.lineItems(1)).delete().addCopies(9).update());
+  static final BenchTable UPDATED_LATE =
+      new BenchTable(
+          "updated_late",
+          table -> table.create(table.lineItems(1)).delete().addCommits(1000).update());
   static final BenchTable SMALL = lineItems("small", table -> table.lineItems(0.25, 1000));
   static final BenchTable TINY = lineItems("tiny", table -> table.lineItems(0.01));
   static final BenchTable COW =

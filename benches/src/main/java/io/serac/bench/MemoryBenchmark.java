@@ -131,6 +131,17 @@ public final class MemoryBenchmark {
           spark.sql("OPTIMIZE " + table);
         };
       }
+      case "changes" -> {
+        linkCopiesOfDv(4);
+        spark.sql("ALTER TABLE memory SET TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')");
+        spark.sql("DELETE FROM memory WHERE l_partkey % 2 = 0");
+        EqualityDeletes.commit(
+            new TableWriter(spark, "memory", SCALE).load(),
+            spark.sql("SELECT l_orderkey, l_linenumber FROM dv"),
+            1);
+        table = "bench.memory.changes";
+        yield nothing;
+      }
       case "sorted-rows" -> {
         linkCopiesOfDv(10);
         spark.sql("ALTER TABLE memory WRITE ORDERED BY l_shipdate, l_partkey");

@@ -134,6 +134,9 @@ final class Runner implements AutoCloseable {
     // Comet's rows need not be padded as Spark's are.
     Function<Dataset<Row>, Checksum> digest =
         challenger == Engine.COMET ? Checksum::of : Checksum::ofBytes;
+    if (workload instanceof Changes changes) {
+      return checked(changes, engine, () -> Checksum.of(changes.netRows(spark)));
+    }
     return workload instanceof Query query
         ? checked(query, engine, () -> digest.apply(spark.sql(query.sql())))
         : Objects.requireNonNull(outcomes.get(new Side(workload.name(), engine)));

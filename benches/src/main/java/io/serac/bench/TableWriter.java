@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
@@ -84,20 +86,47 @@ record TableWriter(SparkSession spark, String name, double scale) {
     AppendFiles append = table.newAppend();
     try (var splits = source.newScan().planFiles()) {
       for (FileScanTask split : splits) {
-        Path original = Path.of(split.file().location());
-        for (int copy = 0; copy < copies; copy++) {
-          Path link =
-              Files.createLink(
-                  Path.of(table.location(), copy + "-" + original.getFileName()), original);
-          append.appendFile(
-              DataFiles.builder(table.spec()).copy(split.file()).withPath(link.toString()).build());
-        }
+        IntStream.range(0, copies)
+            .forEach(copy -> append.appendFile(link(table, split.file(), copy)));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     append.commit();
     return this;
+  }
+
+  /** Adds copies of the rows that no update of the benchmark matches. */
+  TableWriter addCopies(int count) {
+    TableWriter rest = new TableWriter(spark, name + "_rest", scale);
+    return link(
+        rest.create(spark.table(name).where("l_suppkey > " + Math.round(100 * scale))).load(),
+        count);
+  }
+
+  /** Commits a file of one row many times. No update of the benchmark matches that row. */
+  TableWriter addCommits(int count) {
+    sql(
+        "INSERT INTO %1$s SELECT * FROM %1$s WHERE l_suppkey > %2$d LIMIT 1"
+            .formatted(name, Math.round(100 * scale)));
+    Table table = load();
+    @SuppressWarnings("deprecation") // Iceberg 1.10 has no other way
+    DataFile row = table.currentSnapshot().addedDataFiles(table.io()).iterator().next();
+    IntStream.range(1, count)
+        .forEach(copy -> table.newAppend().appendFile(link(table, row, copy)).commit());
+    return this;
+  }
+
+  private static DataFile link(Table table, DataFile file, int copy) {
+    Path original = Path.of(file.location());
+    try {
+      Path link =
+          Files.createLink(
+              Path.of(table.location(), copy + "-" + original.getFileName()), original);
+      return DataFiles.builder(table.spec()).copy(file).withPath(link.toString()).build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   TableWriter sql(String command) {

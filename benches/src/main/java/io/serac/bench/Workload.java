@@ -4,7 +4,7 @@ import java.util.List;
 import org.apache.spark.sql.SparkSession;
 
 /** One statement to time. Whatever it commits is rolled back after each run. */
-sealed interface Workload permits Query, Write {
+sealed interface Workload permits Changes, Query, Write {
   String name();
 
   /** The table that it reads. */

@@ -29,6 +29,7 @@ final class Workloads {
           // Comet 1.2 takes over ten minutes for one run of it.
           "q6-equality",
           "group-many",
+          "changes",
           "delete-unshuffled",
           "merge-newest",
           "merge-cow",
@@ -81,6 +82,7 @@ final class Workloads {
         q6("q6-equality", EQUALITY),
         select("scan-nested", NESTED, "*"),
         select("changed-rows", UPDATED, "*, _row_id").where("_last_updated_sequence_number > 2"),
+        new Changes("changes", UPDATED),
         delete("delete"),
         delete("delete-unshuffled").againstStockWith("spark.sql.iceberg.distribution-mode", "none"),
         Write.of("update", DV, Output.BOTH, TableWriter.update(DV.name(), scale)),
@@ -144,7 +146,11 @@ final class Workloads {
         everything.stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
     known.put("sweep", Sweep.all());
     known.put("variant", variantReads());
-    Stream.of(everything, Sweep.all(), variantReads())
+    List<Workload> feeds =
+        List.of(
+            new Changes("changes-tenfold", BenchTable.UPDATED_TENFOLD),
+            new Changes("changes-late", BenchTable.UPDATED_LATE));
+    Stream.of(everything, Sweep.all(), variantReads(), feeds)
         .flatMap(List::stream)
         .forEach(workload -> known.put(workload.name(), List.of(workload)));
     List<Workload> found = known.get(name);
