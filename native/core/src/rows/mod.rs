@@ -57,6 +57,9 @@ impl UnsafeRows {
         picked: &[usize],
         rows: Range<usize>,
     ) -> Result<usize> {
+        if let Some(missing) = picked.iter().find(|&&index| index >= columns.len()) {
+            return Err(invalid!("the scan returned no column {missing}"));
+        }
         self.free_huge_block();
         let mut candidates = rows
             .len()

@@ -155,6 +155,22 @@ class ChangeFeedTest {
         .assertRows("1, 2");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT id FROM {t} WHERE EXISTS (SELECT 1 FROM %s.changes WHERE _row_id = {t}.id)",
+        "SELECT id FROM {t} WHERE id IN (SELECT _row_id FROM %s.changes)",
+        "WITH ids AS (SELECT id FROM {t} WHERE id IN (SELECT _ROW_ID FROM %s.changes)) SELECT *"
+            + " FROM ids",
+        "SELECT id FROM {t} WHERE id IN (SELECT _row_id FROM IDENTIFIER('%s.changes'))",
+        "SELECT DISTINCT id FROM %s.changes c WHERE EXISTS (SELECT 1 FROM {t} WHERE id = c._row_id)"
+      })
+  void aSubquerysRowIdIsItsFeedsAndNotTheOuterTables(String query) {
+    TestTable outer = Numbers.table().create().sql("INSERT INTO {t} VALUES (100, 'a'), (1, 'b')");
+    TestTable feed = threeCommits(Numbers.table());
+    outer.query(query.formatted(feed)).assertRows("1");
+  }
+
   @Test
   void rowsWithoutIdsCannotBeIdentifiedByThem() {
     TestTable table = threeCommits(Numbers.table().version(2));

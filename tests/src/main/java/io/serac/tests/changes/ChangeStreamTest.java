@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
@@ -71,8 +72,25 @@ class ChangeStreamTest {
       assertThat(StreamRun.of(stream.select("id"), Scratch.newPath("-checkpoint")).batches())
           .containsExactly(List.of("[0]", "[1]"), List.of("[2]"));
     }
-    assertThat(run(Map.of("start-snapshot-id", String.valueOf(table.snapshotId()))).batches())
-        .isEmpty();
+  }
+
+  @Test
+  void aRunThatFindsNoCommitStillStoresItsStart() {
+    TestTable empty = Numbers.table().create();
+    for (TestTable source : List.of(table, empty)) {
+      Path own = Scratch.newPath("-checkpoint");
+      Supplier<StreamRun> fromNow =
+          () ->
+              StreamRun.of(
+                  feed(
+                          source,
+                          Map.of("start-timestamp", String.valueOf(System.currentTimeMillis() - 1)))
+                      .select("_change_ordinal", "id"),
+                  own);
+      assertThat(fromNow.get().batches()).containsExactly(List.of());
+      source.sql("INSERT INTO {t} VALUES (9, 'new')");
+      assertThat(fromNow.get().batches()).containsExactly(List.of("[0,9]"));
+    }
   }
 
   @Test

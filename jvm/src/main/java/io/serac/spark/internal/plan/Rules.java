@@ -4,6 +4,7 @@ import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.delta.write.TransactionHook;
 import io.serac.spark.internal.plan.changes.ChangeTableRule;
 import io.serac.spark.internal.plan.changes.ChangelogViewRule;
+import io.serac.spark.internal.plan.changes.HeldRelations;
 import io.serac.spark.internal.plan.changes.LineageRule;
 import io.serac.spark.internal.plan.compute.ComputeRule;
 import io.serac.spark.internal.plan.compute.JoinKeysRule;
@@ -46,6 +47,7 @@ public final class Rules {
               }
               return BoxedUnit.UNIT;
             });
+    SparkLine.injectBeforeAnalysis(extensions, HeldRelations.LINEAGE, HeldRelations::hold);
     extensions.injectResolutionRule(LineageRule::new);
     extensions.injectPostHocResolutionRule(ChangeTableRule::new);
     extensions.injectPostHocResolutionRule(StreamRule::new);

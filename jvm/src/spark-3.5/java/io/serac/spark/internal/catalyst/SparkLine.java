@@ -1,6 +1,10 @@
 package io.serac.spark.internal.catalyst;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -10,10 +14,12 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import scala.Function1;
@@ -43,6 +49,25 @@ public final class SparkLine {
   public static void injectBeforeCalls(
       SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rule) {
     extensions.injectPostHocResolutionRule(rule);
+  }
+
+  /**
+   * Changes each query before Spark resolves its tables, at least if its text has a match. Only the
+   * parser comes that early on this line.
+   */
+  public static void injectBeforeAnalysis(
+      SparkSessionExtensions extensions, Pattern wanted, UnaryOperator<TreeNode<?>> change) {
+    Forwarding.Replacement parse =
+        (arguments, original) -> {
+          TreeNode<?> parsed = (TreeNode<?>) Objects.requireNonNull(original.call());
+          return wanted.matcher((String) arguments[0]).find() ? change.apply(parsed) : parsed;
+        };
+    extensions.injectParser(
+        (session, stock) ->
+            Forwarding.whole(
+                ParserInterface.class,
+                stock,
+                Map.of("parsePlan", parse, "parseQuery", parse, "parseExpression", parse)));
   }
 
   /** One aggregate over all of {@code rows}. */

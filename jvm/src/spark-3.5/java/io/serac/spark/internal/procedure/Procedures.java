@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.lang3.ClassUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
@@ -57,11 +56,7 @@ public final class Procedures {
           CallCommand call = parse(session, stock, (String) arguments[0]);
           return call == null ? original.call() : call;
         };
-    return Forwarding.of(
-        ParserInterface.class,
-        ClassUtils.getAllInterfaces(stock.getClass()),
-        stock,
-        Map.of("parsePlan", parsePlan));
+    return Forwarding.whole(ParserInterface.class, stock, Map.of("parsePlan", parsePlan));
   }
 
   /**

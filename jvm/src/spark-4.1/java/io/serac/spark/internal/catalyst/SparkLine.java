@@ -1,6 +1,8 @@
 package io.serac.spark.internal.catalyst;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -14,6 +16,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -47,6 +50,19 @@ public final class SparkLine {
   public static void injectBeforeCalls(
       SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> rule) {
     extensions.injectHintResolutionRule(rule);
+  }
+
+  /** Changes each query before Spark resolves its tables, at least if its text has a match. */
+  public static void injectBeforeAnalysis(
+      SparkSessionExtensions extensions, Pattern wanted, UnaryOperator<TreeNode<?>> change) {
+    extensions.injectHintResolutionRule(
+        session ->
+            new Rule<>() {
+              @Override
+              public LogicalPlan apply(LogicalPlan plan) {
+                return (LogicalPlan) change.apply(plan);
+              }
+            });
   }
 
   /** One aggregate over all of {@code rows}. */

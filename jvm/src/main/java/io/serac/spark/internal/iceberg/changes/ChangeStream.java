@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * with.
  */
 public final class ChangeStream implements MicroBatchStream, SupportsTriggerAvailableNow {
+  /** The count of the initial offset, which is never stored. */
+  private static final int NOT_STARTED = -1;
+
   private final Feed feed;
   private final Table table;
   private final History history;
@@ -61,7 +64,7 @@ public final class ChangeStream implements MicroBatchStream, SupportsTriggerAvai
   }
 
   private List<Commit> commits(Offset start, Offset end) {
-    int first = ((ChangeOffset) start).commits();
+    int first = Math.max(0, ((ChangeOffset) start).commits());
     Long last = ((ChangeOffset) end).snapshotId();
     int count = ((ChangeOffset) end).commits() - first;
     return last == null ? List.of() : Commit.numbered(history.lastCommits(last, count), first);
@@ -79,7 +82,7 @@ public final class ChangeStream implements MicroBatchStream, SupportsTriggerAvai
 
   @Override
   public Offset initialOffset() {
-    return new ChangeOffset(table, null, 0);
+    return new ChangeOffset(table, null, NOT_STARTED);
   }
 
   @Override
@@ -116,22 +119,25 @@ public final class ChangeStream implements MicroBatchStream, SupportsTriggerAvai
     }
     ChangeOffset from = (ChangeOffset) start;
     Long last = from.snapshotId();
-    if (head == null) {
-      if (last != null) {
-        throw new IllegalArgumentException(
-            "The stream has read snapshot %s, but %s has been replaced by an empty table. Start again with a new checkpoint"
-                .formatted(last, table.name()));
-      }
-      return null;
+    if (head == null && last != null) {
+      throw new IllegalArgumentException(
+          "The stream has read snapshot %s, but %s has been replaced by an empty table. Start again with a new checkpoint"
+              .formatted(last, table.name()));
     }
-    List<Snapshot> next =
-        RateLimit.of(limit)
-            .take(last == null ? history.ofNewStream(head) : history.ofStream(last, head));
-    if (next.isEmpty()) {
-      return last == null ? null : from;
+    boolean isNew = from.commits() == NOT_STARTED;
+    List<Snapshot> pending =
+        head == null ? List.of() : isNew ? history.ofNewStream(head) : history.ofStream(last, head);
+    List<Snapshot> next = RateLimit.of(limit).take(pending);
+    if (!next.isEmpty()) {
+      int commits = Math.max(0, from.commits()) + Commit.numbered(next, 0).size();
+      return new ChangeOffset(table, next.get(next.size() - 1).snapshotId(), commits);
+    } else if (!isNew) {
+      return from;
     }
-    int commits = from.commits() + Commit.numbered(next, 0).size();
-    return new ChangeOffset(table, next.get(next.size() - 1).snapshotId(), commits);
+    // An empty batch stores the start, so that a restart with other options skips nothing.
+    return history.hasBegun()
+        ? new ChangeOffset(table, head == null ? null : head.snapshotId(), 0)
+        : null;
   }
 
   private void refresh() {

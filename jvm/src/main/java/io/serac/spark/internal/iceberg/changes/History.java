@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.changes;
 
+import io.serac.spark.internal.catalyst.SparkLine;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,7 +37,8 @@ final class History {
     this.startTime = firstTime == null ? number(options, START_TIME) : Long.valueOf(firstTime - 1);
     this.endId = number(options, END_ID);
     this.endTime = number(options, END_TIME);
-    for (String option : TIME_TRAVEL) {
+    // Iceberg ignores these options on Spark 4.
+    for (String option : SparkLine.SPARK.startsWith("3.") ? TIME_TRAVEL : List.<String>of()) {
       require(!options.containsKey(option), "Cannot set %s for changelogs", option);
     }
     require(
@@ -90,8 +92,8 @@ final class History {
     return withoutGap(fromStartTo(head));
   }
 
-  /** The same for a stream that has read up to the snapshot {@code last}. */
-  List<Snapshot> ofStream(long last, Snapshot head) {
+  /** The same for a stream that has read up to {@code last}, or began on an empty table. */
+  List<Snapshot> ofStream(@Nullable Long last, Snapshot head) {
     return withoutGap(between(last, head));
   }
 
@@ -112,6 +114,11 @@ final class History {
       id = snapshot.parentId();
     }
     return withoutGap(List.copyOf(commits));
+  }
+
+  /** Whether every commit from now on is after the start. */
+  boolean hasBegun() {
+    return startTime == null || startTime < System.currentTimeMillis();
   }
 
   void requireNoEnd() {

@@ -31,7 +31,7 @@ public final class ChangeTableRule extends Rule<LogicalPlan> {
     return Plans.resolveUp(plan, this::rewrite);
   }
 
-  LogicalPlan rewrite(LogicalPlan node) {
+  private LogicalPlan rewrite(LogicalPlan node) {
     if (node instanceof DataSourceV2Relation batch) {
       return ofBatch(batch);
     } else if (node instanceof StreamingRelationV2 stream) {

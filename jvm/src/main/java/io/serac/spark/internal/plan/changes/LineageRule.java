@@ -1,22 +1,14 @@
 package io.serac.spark.internal.plan.changes;
 
 import io.serac.spark.internal.catalyst.Plans;
-import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.iceberg.changes.ChangeTable;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.AttributeReference;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
@@ -25,8 +17,8 @@ import org.apache.spark.sql.catalyst.streaming.StreamingRelationV2;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /**
- * Resolves the lineage columns of a change feed. Iceberg's own table lacks them, so a query that
- * names one cannot wait for {@link ChangeTableRule}.
+ * Makes the lineage columns of a change feed resolvable. Iceberg's own table lacks them, so the
+ * {@link HeldRelations} get theirs replaced at once.
  */
 public final class LineageRule extends Rule<LogicalPlan> {
   private final ChangeTableRule tables;
@@ -37,35 +29,16 @@ public final class LineageRule extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (!plan.containsPattern(TreePattern.UNRESOLVED_ATTRIBUTE())
-        || !plan.exists(node -> !missingLineage(node).isEmpty())) {
-      return plan;
-    }
-    // A relation's metadata columns get new ids with each copy, and some may be resolved already.
-    Map<ExprId, Attribute> renewed = new HashMap<>();
-    return Plans.resolveUp(
-        plan,
-        node -> {
-          if (!(node instanceof LeafNode)) {
-            return withStreamLineage(node.mapExpressions(value -> renew(value, renewed)));
-          }
-          LogicalPlan replaced = tables.rewrite(node);
-          for (Attribute old : Scala.toJava(node.metadataOutput())) {
-            replaced
-                .metadataOutput()
-                .find(
-                    column ->
-                        column.name().equals(old.name()) && !replaced.outputSet().contains(old))
-                .foreach(column -> renewed.put(old.exprId(), column));
-          }
-          return replaced;
-        });
+    return plan.containsPattern(TreePattern.UNRESOLVED_ATTRIBUTE())
+        ? Plans.resolveUp(plan, this::rewrite)
+        : plan;
   }
 
-  private static Expression renew(Expression value, Map<ExprId, Attribute> renewed) {
-    return value instanceof AttributeReference column && renewed.containsKey(column.exprId())
-        ? column.withExprId(renewed.get(column.exprId()).exprId())
-        : value.mapChildren(part -> renew(part, renewed));
+  private LogicalPlan rewrite(LogicalPlan node) {
+    if (HeldRelations.isHeld(node) && node.childrenResolved()) {
+      return tables.apply(node.children().head());
+    }
+    return withStreamLineage(node);
   }
 
   private static List<String> missingLineage(LogicalPlan node) {
