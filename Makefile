@@ -72,7 +72,7 @@ cargo-checks:
 	cargo test $(TESTED_CRATES:%=--package=serac-%)
 
 gradle-checks:
-	$(GRADLE) $(ALL_FORKS) --continue $(SELECTION) lint $(SPARK_TESTS)
+	$(GRADLE) $(ALL_FORKS) --continue $(SELECTION) lint $(SPARK_TESTS) $(if $(TESTS),,testComet)
 
 test-one:
 	$(if $(TESTS),,$(error Name a test, as in `make test-one TESTS=FilterTest`))

@@ -2,6 +2,8 @@
 
 use std::sync::PoisonError;
 
+use arrow_array::{Array, StructArray};
+use arrow_data::ffi::FFI_ArrowArray;
 use jni::EnvUnowned;
 use jni::objects::{JByteArray, JClass, JIntArray};
 use jni::sys::{jint, jlong};
@@ -9,7 +11,7 @@ use jni::sys::{jint, jlong};
 use crate::arrays::indexes;
 use crate::export::export;
 use crate::guard::{from_jni, guard};
-use crate::shared::BATCHES;
+use crate::shared::{BATCHES, batch};
 
 /// Returns the address of an `ArrowArray` of structs, which is valid until the batch is freed.
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeBatch_address")]
@@ -19,6 +21,26 @@ extern "system" fn address(env: EnvUnowned, _: JClass, handle: jlong) -> jlong {
             let array = (exported.array).get_or_insert_with(|| Box::new(export(&exported.batch)));
             Ok(std::ptr::from_ref(&**array).expose_provenance() as jlong)
         })
+    })
+}
+
+/// Moves a plain Arrow view of some columns into the empty `ArrowArray` at `target`. Whoever then
+/// releases that array may do so on any thread, and at any time after the batch is freed.
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeBatch_exportPlain")]
+extern "system" fn export_plain(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    columns: JIntArray,
+    target: jlong,
+) {
+    guard(env, |env| {
+        let view = batch(handle)?.to_record_batch(&indexes(env, &columns)?)?;
+        let array = FFI_ArrowArray::new(&StructArray::from(view).into_data());
+        let target = std::ptr::with_exposed_provenance_mut::<FFI_ArrowArray>(target as usize);
+        // SAFETY: Java passes the address of an `ArrowArray` that it allocated for this call.
+        unsafe { target.write_unaligned(array) };
+        Ok(())
     })
 }
 

@@ -10,9 +10,11 @@ lake.change("INSERT INTO {t} SELECT id + 20000, data FROM {t}")
 lake.change("DELETE FROM {t} WHERE id % 7 = 0")
 lake.change(MERGE % 9000)
 lake.assert_same()
-# Comet writes no deletion vectors, but takes the two appends if it is listed first.
-is_first = spark.conf.get("spark.plugins").startswith("io.serac")
-assert lake.native_commits() == (4 if is_first else 2), lake.native_commits()
+assert lake.native_commits() == 4
+
+joined = spark.sql(f"SELECT count(*) FROM {lake.serac} a JOIN {lake.serac} b ON a.id = b.id + 1")
+assert joined.collect() == lake.on_stock("SELECT count(*) FROM {t} a JOIN {t} b ON a.id = b.id + 1")
+assert "SeracToComet" in plan_of(joined), plan_of(joined)
 
 answers = []
 for is_seracs in (True, False):

@@ -1,7 +1,8 @@
 //! Shows a batch as a plain Arrow `RecordBatch`, so that arrow-rs's kernels apply to it.
 //!
 //! The Arrow schema depends on the batch's schema alone. Dictionaries and constants are therefore
-//! expanded, and bytes, shorts and map offsets are narrowed. Every other buffer is shared.
+//! expanded. The layouts are those of Spark's own Arrow types, so bytes, shorts and offsets are
+//! narrowed, and short decimals are widened. Every other buffer is shared.
 
 use std::sync::Arc;
 
@@ -15,15 +16,21 @@ use bytes::Bytes;
 use super::Batch;
 use crate::column::{Column, Flat, Leaf, Values};
 use crate::error::{internal, unsupported};
-use crate::schema::{Field, MAX_LONG_DIGITS, Primitive, Type};
+use crate::schema::{Field, Primitive, Type};
 use crate::{Error, Result};
 
 impl Batch {
-    /// A view that keeps this batch alive. It is unsupported if a string is not UTF-8, which Spark
-    /// allows and Arrow does not.
-    pub fn to_record_batch(self: &Arc<Self>) -> Result<RecordBatch> {
-        let fields = arrow_fields(&self.schema);
-        let arrays = fields.iter().enumerate().map(|(index, field)| {
+    /// A view of the `picked` columns that keeps this batch alive. It is unsupported if a string is
+    /// not UTF-8, which Spark allows and Arrow does not.
+    pub fn to_record_batch(self: &Arc<Self>, picked: &[usize]) -> Result<RecordBatch> {
+        let all = arrow_fields(&self.schema);
+        let field = |&index: &usize| {
+            all.get(index)
+                .cloned()
+                .ok_or_else(|| internal!("there is no column {index}"))
+        };
+        let fields = picked.iter().map(field).collect::<Result<Fields>>()?;
+        let arrays = picked.iter().zip(&fields).map(|(&index, field)| {
             let column = SharedColumn {
                 owner: Arc::clone(self) as _,
                 path: vec![index],
@@ -52,7 +59,7 @@ fn arrow_type(kind: &Type) -> DataType {
         Type::Unknown => DataType::Null,
         Type::Primitive(primitive) => arrow_primitive(*primitive),
         Type::Struct(fields) => DataType::Struct(arrow_fields(fields)),
-        Type::List(element) => DataType::new_large_list(arrow_type(&element.kind), true),
+        Type::List(element) => DataType::new_list(arrow_type(&element.kind), true),
         Type::Map(parts) => {
             let key = ArrowField::new("key", arrow_type(&parts[0].kind), false);
             let value = ArrowField::new("value", arrow_type(&parts[1].kind), true);
@@ -60,7 +67,7 @@ fn arrow_type(kind: &Type) -> DataType {
             DataType::Map(entries.into(), false)
         }
         Type::Variant => {
-            let part = |name| ArrowField::new(name, DataType::LargeBinary, true);
+            let part = |name| ArrowField::new(name, DataType::Binary, true);
             DataType::Struct(vec![part("value"), part("metadata")].into())
         }
     }
@@ -82,12 +89,9 @@ fn arrow_primitive(kind: Primitive) -> DataType {
             DataType::Timestamp(TimeUnit::Microsecond, utc.then(|| "+00:00".into()))
         }
         // A scale is never above 38, so it fits.
-        Primitive::Decimal { precision, scale } => match precision {
-            ..=MAX_LONG_DIGITS => DataType::Decimal64(precision, scale as i8),
-            _ => DataType::Decimal128(precision, scale as i8),
-        },
-        Primitive::String | Primitive::Uuid => DataType::LargeUtf8,
-        Primitive::Binary | Primitive::Fixed(_) => DataType::LargeBinary,
+        Primitive::Decimal { precision, scale } => DataType::Decimal128(precision, scale as i8),
+        Primitive::String | Primitive::Uuid => DataType::Utf8,
+        Primitive::Binary | Primitive::Fixed(_) => DataType::Binary,
     }
 }
 
@@ -159,8 +163,12 @@ impl SharedColumn {
             (Values::Flat(Flat::Int32(values)), DataType::Int16) => {
                 array.add_buffer(values.iter().map(|&value| value as i16).collect())
             }
-            (Values::Flat(Flat::Bytes(_)), _) => array
-                .add_buffer(self.share(offset_bytes))
+            (Values::Flat(Flat::Int64(values)), DataType::Decimal128(..)) => {
+                let wide: Vec<_> = values.iter().map(|&value| i128::from(value)).collect();
+                array.add_buffer(wide.into())
+            }
+            (Values::Flat(Flat::Bytes(strings)), _) => array
+                .add_buffer(narrowed(strings.offsets())?)
                 .add_buffer(self.share(value_bytes)),
             (Values::Flat(_), _) => array.add_buffer(self.share(value_bytes)),
             (Values::Struct { .. }, DataType::Struct(fields)) => {
@@ -168,13 +176,9 @@ impl SharedColumn {
                     .map(|(index, field)| self.child(index).to_array(field.data_type()));
                 array.child_data(children.collect::<Result<_>>()?)
             }
-            (Values::List { .. }, DataType::LargeList(element)) => array
-                .add_buffer(self.share(offset_bytes))
-                .add_child_data(self.child(0).to_array(element.data_type())?),
-            // A batch has far fewer than 2^31 entries, and Arrow checks the narrowed offsets.
-            (Values::List { offsets, .. }, DataType::Map(entries, _)) => array
-                .add_buffer(offsets.iter().map(|&offset| offset as i32).collect())
-                .add_child_data(self.child(0).to_array(entries.data_type())?),
+            (Values::List { offsets, .. }, DataType::List(part) | DataType::Map(part, _)) => array
+                .add_buffer(narrowed(offsets)?)
+                .add_child_data(self.child(0).to_array(part.data_type())?),
             _ => return Err(internal!("a column's layout is not that of {kind}")),
         };
         let validity = column.validity.as_ref().map(|_| self.share(validity_bytes));
@@ -195,12 +199,11 @@ fn validity_bytes(column: &Column) -> &[u8] {
     (column.validity.as_ref()).map_or(&[], |validity| cast_slice(validity.words()))
 }
 
-fn offset_bytes(column: &Column) -> &[u8] {
-    match &column.values {
-        Values::Flat(Flat::Bytes(strings)) => cast_slice(strings.offsets()),
-        Values::List { offsets, .. } => cast_slice(offsets),
-        _ => &[],
+fn narrowed(offsets: &[i64]) -> Result<Buffer> {
+    if offsets.last().is_some_and(|&end| end > i32::MAX.into()) {
+        return Err(unsupported!("a column of one batch has over 2 GB"));
     }
+    Ok(Vec::from_iter(offsets.iter().map(|&offset| offset as i32)).into())
 }
 
 fn value_bytes(column: &Column) -> &[u8] {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal64Type, Int8Type, Int64Type};
+use arrow_array::types::{Decimal128Type, Int8Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::DataType;
 use parquet::file::properties::WriterProperties;
@@ -21,9 +21,9 @@ fn value(array: &dyn Array, row: usize) -> Value {
     match array.data_type() {
         _ if array.is_null(row) => Value::Null,
         DataType::Int64 => array.as_primitive::<Int64Type>().value(row).into(),
-        DataType::LargeUtf8 => array.as_string::<i64>().value(row).into(),
-        DataType::LargeList(_) => {
-            let elements = array.as_list::<i64>().value(row);
+        DataType::Utf8 => array.as_string::<i32>().value(row).into(),
+        DataType::List(_) => {
+            let elements = array.as_list::<i32>().value(row);
             (0..elements.len()).map(|at| value(&elements, at)).collect()
         }
         other => panic!("{other} is not a plain type of the fixture"),
@@ -46,7 +46,8 @@ proptest! {
         let mut scan = executor.scan(&fields(), batch_rows);
         scan.open_split(split(&file, constant).to_string().as_bytes()).unwrap();
         let batches = std::iter::from_fn(|| scan.next_batch().unwrap());
-        let views: Vec<RecordBatch> = batches.map(|b| Arc::new(b).to_record_batch().unwrap()).collect();
+        let width = rows.first().map_or(0, |row| row.len() + 1);
+        let views: Vec<RecordBatch> = batches.map(|b| Arc::new(b).to_record_batch(&Vec::from_iter(0..width)).unwrap()).collect();
         drop(scan);
 
         let rows_of = |view: &RecordBatch| -> Vec<Vec<Value>> {
@@ -70,16 +71,16 @@ fn batch_of(kind: Type, column: impl Into<Column>) -> Arc<Batch> {
 
 #[test]
 fn a_view_shares_the_batchs_buffers() {
-    let (precision, scale) = (15, 2);
+    let (precision, scale) = (25, 2);
     let values = vec![150, -1];
     let address = values.as_ptr();
     let kind = Type::Primitive(Primitive::Decimal { precision, scale });
 
-    let view = batch_of(kind, Flat::Int64(values))
-        .to_record_batch()
+    let view = batch_of(kind, Flat::Int128(values))
+        .to_record_batch(&[0])
         .unwrap();
 
-    let decimals = view.column(0).as_primitive::<Decimal64Type>();
+    let decimals = view.column(0).as_primitive::<Decimal128Type>();
     assert_eq!(decimals.values().as_ptr(), address);
     assert_eq!(decimals.value_as_string(0), "1.50");
 }
@@ -98,7 +99,7 @@ fn a_map_of_bytes_to_nulls() {
     };
 
     let view = batch_of(Type::Map([key, value].into()), maps)
-        .to_record_batch()
+        .to_record_batch(&[0])
         .unwrap();
 
     let maps = view.column(0).as_map();
@@ -111,7 +112,7 @@ fn a_map_of_bytes_to_nulls() {
 fn a_string_that_is_not_utf8_has_no_view() {
     let strings = Flat::Bytes([[0xFF]].into_iter().collect());
     let error = batch_of(Type::Primitive(Primitive::String), strings)
-        .to_record_batch()
+        .to_record_batch(&[0])
         .unwrap_err();
     assert!(matches!(error.fault, Fault::Unsupported(_)), "{error}");
 }

@@ -7,18 +7,28 @@ public enum Engine {
   STOCK,
   SERAC,
   /** Apache DataFusion Comet, in a JVM of its own. */
-  COMET;
+  COMET,
+  /** Serac's scans below Comet's operators, in Comet's JVM. */
+  BOTH;
+
+  boolean hasSerac() {
+    return this == SERAC || this == BOTH;
+  }
+
+  boolean hasComet() {
+    return this == COMET || this == BOTH;
+  }
 
   /** Makes this engine run the session's next statements. */
   void select(SparkSession spark) {
-    spark.conf().set("spark.serac.enabled", this == SERAC);
-    spark.conf().set("spark.serac.strict", this == SERAC);
-    spark.conf().set("spark.comet.enabled", this == COMET);
+    spark.conf().set("spark.serac.enabled", hasSerac());
+    spark.conf().set("spark.serac.strict", hasSerac());
+    spark.conf().set("spark.comet.enabled", hasComet());
   }
 
   /** Fails unless this engine read every split, going by the values of Serac's two metrics. */
   void requireRan(String what, long seracSplits, long seracStockSplits) {
-    if ((seracSplits > 0) != (this == SERAC) || seracStockSplits > 0) {
+    if ((seracSplits > 0) != hasSerac() || seracStockSplits > 0) {
       throw new IllegalStateException(
           "%s should have run on %s, but Serac read %d splits and handed %d back"
               .formatted(what, this, seracSplits, seracStockSplits));
@@ -27,7 +37,7 @@ public enum Engine {
 
   /** Fails unless this engine wrote the files, going by one of the metrics of Serac's writers. */
   void requireWrote(String what, String metric, long value) {
-    if ((value > 0) != (this == SERAC)) {
+    if ((value > 0) != hasSerac()) {
       throw new IllegalStateException(
           "%s should have been written by %s, but %s is %d".formatted(what, this, metric, value));
     }

@@ -32,7 +32,10 @@ final class LocalSpark {
   static SparkSession start(Store store, int threads, Engine challenger) {
     SparkSession.Builder builder = SparkSession.builder();
     store.configure(builder);
-    (challenger == Engine.COMET ? COMET : SERAC).forEach(builder::config);
+    (challenger.hasComet() ? COMET : SERAC).forEach(builder::config);
+    if (challenger == Engine.BOTH) {
+      builder.config("spark.plugins", "org.apache.spark.CometPlugin,io.serac.spark.SeracPlugin");
+    }
     SparkSession spark =
         builder
             .master("local[" + threads + "]")

@@ -15,6 +15,7 @@ final class Options {
   Duration loop = Duration.ZERO;
   boolean tablesOnly;
   Engine challenger = Engine.SERAC;
+  Engine baseline = Engine.STOCK;
   Store.Route route = Store.Route.LOCAL;
   private String workloads = "all";
 
@@ -30,6 +31,7 @@ final class Options {
         case "--loop" -> loop = Duration.ofSeconds(Long.parseLong(value));
         case "--store" -> route = Store.Route.valueOf(value.toUpperCase(Locale.ROOT));
         case "--engine" -> challenger = Engine.valueOf(value.toUpperCase(Locale.ROOT));
+        case "--baseline" -> baseline = Engine.valueOf(value.toUpperCase(Locale.ROOT));
         case "--tables-only" -> tablesOnly = true;
         default ->
             throw new IllegalArgumentException(

@@ -21,6 +21,7 @@ final class Runner implements AutoCloseable {
   private static final int SLOW_PAIRS = 3;
 
   private final Engine challenger;
+  private final Engine baseline;
   private final Store store;
   private final SparkSession spark;
   private final Warehouse warehouse;
@@ -34,6 +35,7 @@ final class Runner implements AutoCloseable {
   Runner(Options options) {
     store = new Store(options.route, options.scale);
     challenger = options.challenger;
+    baseline = options.baseline;
     spark = LocalSpark.start(store, 2, challenger);
     warehouse = new Warehouse(spark, options.scale);
     metrics = PlanMetrics.listenTo(spark);
@@ -67,7 +69,7 @@ final class Runner implements AutoCloseable {
     Pair warm = warmUp(workload, warmUp);
     int wanted = warm.stock().seconds() > SLOW_SECONDS ? Math.min(count, SLOW_PAIRS) : count;
 
-    System.out.print(", seconds on STOCK/" + challenger + ":");
+    System.out.print(", seconds on " + baseline + "/" + challenger + ":");
     List<Pair> pairs = new ArrayList<>();
     while (pairs.size() < wanted) {
       Pair pair = timePair(workload);
@@ -118,7 +120,7 @@ final class Runner implements AutoCloseable {
   }
 
   private Pair timePair(Workload workload) {
-    return new Pair(time(workload, Engine.STOCK), time(workload, challenger));
+    return new Pair(time(workload, baseline), time(workload, challenger));
   }
 
   private Timing time(Workload workload, Engine engine) {
@@ -133,7 +135,7 @@ final class Runner implements AutoCloseable {
   private Checksum answer(Workload workload, Engine engine) {
     // Comet's rows need not be padded as Spark's are.
     Function<Dataset<Row>, Checksum> digest =
-        challenger == Engine.COMET ? Checksum::of : Checksum::ofBytes;
+        challenger.hasComet() ? Checksum::of : Checksum::ofBytes;
     if (workload instanceof Changes changes) {
       return checked(changes, engine, () -> Checksum.of(changes.netRows(spark)));
     }
@@ -159,10 +161,14 @@ final class Runner implements AutoCloseable {
   }
 
   private void requireWorkDoneBy(Engine engine, Workload workload) {
-    if (engine != Engine.COMET && !cometNodes().isEmpty()) {
+    if (!engine.hasComet() && !cometNodes().isEmpty()) {
       throw new IllegalStateException(workload.name() + " ran on Comet, and not on " + engine);
     } else if (engine == Engine.COMET && workload.name().equals("scan") && cometNodes().isEmpty()) {
       throw new IllegalStateException("Comet has turned itself off");
+    } else if (engine == Engine.BOTH
+        && workload.name().equals("tpch-3")
+        && metrics.total("seracRowsToComet") == 0) {
+      throw new IllegalStateException("Serac handed Comet no batch");
     }
     if (workload instanceof Write write && write.command() instanceof Conversion) {
       // It runs outside any SQL plan, and checks its own result.

@@ -30,7 +30,10 @@ public final class StatementBenchmark {
   private static Map<String, Comparison> measure(
       Runner runner, List<Workload> workloads, Options options) {
     boolean isLocal = options.route == Store.Route.LOCAL;
-    String series = options.challenger + (isLocal ? "" : "-" + options.route);
+    String series =
+        options.challenger
+            + (options.baseline == Engine.STOCK ? "" : "-over-" + options.baseline)
+            + (isLocal ? "" : "-" + options.route);
     Map<String, Comparison> results = new LinkedHashMap<>();
     // For its first minute the JVM spends half its time compiling Spark's planner.
     runner.compare(
@@ -80,7 +83,7 @@ public final class StatementBenchmark {
       System.out.printf("%n%s%n", Figures.ofTraffic(results));
     }
     // A peer's wrong answer is a finding, and ours a failure.
-    if (options.challenger == Engine.SERAC
+    if (options.challenger.hasSerac()
         && !results.values().stream().allMatch(Comparison::answersMatch)) {
       throw new IllegalStateException("Serac's answers differ from stock's");
     }

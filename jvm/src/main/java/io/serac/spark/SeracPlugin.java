@@ -1,7 +1,11 @@
 package io.serac.spark;
 
+import io.serac.spark.internal.config.Comet;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -39,9 +43,19 @@ public final class SeracPlugin implements SparkPlugin {
 
   private static void addExtension(SparkConf conf) {
     String ours = SeracExtensions.class.getName();
-    String listed = conf.get(EXTENSIONS, "");
-    if (Arrays.stream(listed.split(",")).map(String::trim).noneMatch(ours::equals)) {
-      conf.set(EXTENSIONS, listed.isBlank() ? ours : listed + "," + ours);
+    List<String> listed =
+        Arrays.stream(conf.get(EXTENSIONS, "").split(","))
+            .map(String::trim)
+            .filter(name -> !name.isEmpty())
+            .collect(Collectors.toCollection(ArrayList::new));
+    int comet = listed.indexOf(Comet.EXTENSION);
+    if (comet >= 0 && !listed.subList(0, comet).contains(ours)) {
+      // Comet's rules must see the plan after Serac's have marked its scans.
+      listed.remove(ours);
+      listed.add(comet, ours);
+    } else if (!listed.contains(ours)) {
+      listed.add(ours);
     }
+    conf.set(EXTENSIONS, String.join(",", listed));
   }
 }

@@ -94,6 +94,7 @@ class ScanReportingTest {
                     ComputeMetrics.declared(),
                     WriteMetrics.declared(),
                     Stream.of(
+                        ComputeMetrics.ROWS_TO_COMET,
                         WriteMetrics.MASKED_POSITIONS,
                         ShuffleMetrics.SHUFFLED_ROWS,
                         ShuffleMetrics.SORTED_ROWS,

@@ -56,7 +56,7 @@ class RandomJoinsTest {
         // Adaptive execution drops the scans from the plan of an empty join, so none is demanded.
         Run run = query.with(Settings.STRICT, true).run();
         assertSameRows(query, run.rows(), query.runStock().rows());
-        filtered += run.plan().contains("JoinKeys") ? 1 : 0;
+        filtered += run.plan().contains("JoinKeys") || run.plan().contains("might_contain") ? 1 : 0;
       } catch (Exception | AssertionError e) {
         throw new AssertionError(
             "Repeat with -Dserac.seed=%d -Dserac.rounds=1%n%s".formatted(seed, query), e);

@@ -9,6 +9,7 @@ public final class Settings {
   public static final String MAX_MEMORY = "spark.serac.memory.max";
   public static final String FILTERED_ROWS = "spark.serac.runtimeFilter.minRows";
 
+  public static final String COMET = "spark.comet.enabled";
   public static final String ADAPTIVE = "spark.sql.adaptive.enabled";
   public static final String SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
 

@@ -23,6 +23,9 @@ public final class Spark {
   /** The Hadoop catalog that holds every test table. */
   public static final String CATALOG = "lake";
 
+  /** Whether Comet is on too, as it is in the Gradle task {@code testComet}. */
+  private static final boolean HAS_COMET = Boolean.getBoolean("serac.comet");
+
   private static final CyclicBarrier BOTH_CORES = new CyclicBarrier(2);
 
   private static final class Shared {
@@ -37,7 +40,7 @@ public final class Spark {
 
   /** Runs a command with Serac off. */
   public static void sql(String command) {
-    with(Map.of(Settings.ENABLED, "false"), () -> session().sql(command));
+    with(Map.of(Settings.ENABLED, "false", Settings.COMET, "false"), () -> session().sql(command));
   }
 
   /** Does some work under other session settings, then restores the old ones. */
@@ -102,9 +105,18 @@ public final class Spark {
   }
 
   private static SparkSession start() {
+    SparkSession.Builder builder = quickBuilder(Scratch.warehouse());
+    if (HAS_COMET) {
+      builder
+          .config(
+              "spark.shuffle.manager",
+              "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
+          .config("spark.memory.offHeap.enabled", "true")
+          .config("spark.memory.offHeap.size", "1g");
+    }
     SparkSession session =
-        quickBuilder(Scratch.warehouse())
-            .config("spark.plugins", PLUGIN)
+        builder
+            .config("spark.plugins", HAS_COMET ? "org.apache.spark.CometPlugin," + PLUGIN : PLUGIN)
             .config("spark.sql.extensions", DELTA_EXTENSIONS + "," + ICEBERG_EXTENSIONS)
             .config("spark.sql.catalog.spark_catalog", DELTA_CATALOG)
             .config("spark.databricks.delta.snapshotPartitions", "1")

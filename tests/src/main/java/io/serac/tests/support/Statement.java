@@ -118,7 +118,11 @@ public final class Statement {
 
   public Run runStock() {
     // Stock caches equality deletes in the column order of whichever query read them first.
-    Run run = with(Settings.ENABLED, false).with(Settings.STOCK_DELETE_CACHE, false).run();
+    Run run =
+        with(Settings.ENABLED, false)
+            .with(Settings.COMET, false)
+            .with(Settings.STOCK_DELETE_CACHE, false)
+            .run();
     assertThat(run.nativeScans()).as("native scans with Serac off, of %s", this).isEmpty();
     return run;
   }

@@ -68,6 +68,16 @@ public final class NativeBatch extends ColumnarBatch {
     ownership.release();
   }
 
+  /**
+   * Moves some columns, in Spark's own Arrow layouts, into the empty {@code ArrowArray} at {@code
+   * address}. That array keeps their memory alive by itself, outside the budget.
+   */
+  public void exportPlain(int[] columns, long address) {
+    exportPlain(handle(), columns, address);
+  }
+
+  private static native void exportPlain(long handle, int[] columns, long address);
+
   /** Whether every row is known to pass the conditions of this very {@code filter}. */
   @SuppressWarnings("ReferenceEquality")
   public boolean hasPassed(Encoded<FilterSpec> filter) {

@@ -33,6 +33,7 @@ public record Setting<T>(String key, T defaultValue, String expected, Function<S
   public static final Setting<Boolean> VARIANT = flag("variant.enabled", true);
   public static final Setting<Boolean> CHANGES = flag("changes.enabled", true);
   public static final Setting<Boolean> STREAM = flag("stream.enabled", true);
+  public static final Setting<Boolean> COMET = flag("comet.enabled", true);
   public static final Setting<Boolean> BATCH_WRITE = flag("batchWrite.enabled", true);
   public static final Setting<Boolean> MERGE_FILTER = flag("mergeFilter.enabled", true);
   public static final Setting<Boolean> FILE_REWRITE = flag("fileRewrite.enabled", true);

@@ -36,6 +36,11 @@ public record Settings(
     return Setting.ENABLED.in(session) && part.in(session);
   }
 
+  /** Whether Serac reads Iceberg's tables, which it may leave to Comet. */
+  public static boolean readsIceberg(SparkSession session) {
+    return isEnabled(session, Setting.READ) && !Comet.getsTheScans(session);
+  }
+
   /** Throws {@link UnsupportedException} if the switch of a native path is off. */
   public static void requireSwitch(SparkSession session, Setting<Boolean> flag) {
     if (!flag.in(session)) {

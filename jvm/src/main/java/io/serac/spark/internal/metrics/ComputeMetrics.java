@@ -16,6 +16,10 @@ public final class ComputeMetrics {
   public static final Metric GROUP_MEMORY =
       new Metric.PeakBytes("seracGroupMemory", "peak native memory of a task's groups");
 
+  /** The hand-off to Comet declares this one. */
+  public static final Metric ROWS_TO_COMET =
+      new Metric.Count("seracRowsToComet", "rows handed to Comet in batches");
+
   private ComputeMetrics() {}
 
   public static Stream<Metric> declared() {

@@ -6,6 +6,7 @@ import io.serac.spark.internal.plan.changes.ChangeTableRule;
 import io.serac.spark.internal.plan.changes.ChangelogViewRule;
 import io.serac.spark.internal.plan.changes.HeldRelations;
 import io.serac.spark.internal.plan.changes.LineageRule;
+import io.serac.spark.internal.plan.comet.HandOffRule;
 import io.serac.spark.internal.plan.compute.ComputeRule;
 import io.serac.spark.internal.plan.compute.JoinKeysRule;
 import io.serac.spark.internal.plan.files.ChangeFeedStrategy;
@@ -58,20 +59,33 @@ public final class Rules {
     extensions.injectPlannerStrategy(ChangeFeedStrategy::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);
     extensions.injectPlannerStrategy(session -> new OperatorStrategy());
-    // These four rules are registered twice. With adaptive query execution (AQE), only the effect
+    // These five rules are registered twice. With adaptive query execution (AQE), only the effect
     // of the first registration shows in EXPLAIN. Without AQE, only the second one runs.
     extensions.injectQueryStagePrepRule(DeltaScanRule::new);
     extensions.injectQueryStagePrepRule(DeltaVectorRule::new);
     extensions.injectQueryStagePrepRule(ComputeRule::new);
     extensions.injectQueryStagePrepRule(session -> new FeedBatchesRule());
+    extensions.injectQueryStagePrepRule(HandOffRule::new);
     extensions.injectColumnar(session -> beforeTransitions(new DeltaScanRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new DeltaVectorRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new ComputeRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new FeedBatchesRule()));
+    extensions.injectColumnar(session -> beforeTransitions(new HandOffRule(session)));
     // AQE has cut the plan into stages by now, so it does not see the node that this rule puts
     // between a join and its broadcast.
     extensions.injectColumnar(session -> beforeTransitions(new JoinKeysRule(session)));
     extensions.injectColumnar(session -> new NativeRowsRule());
+    // Spark runs the rules that follow the transitions in reverse, so this precedes the one above.
+    extensions.injectColumnar(session -> afterTransitions(HandOffRule.cleanUp(session)));
+  }
+
+  private static ColumnarRule afterTransitions(Rule<SparkPlan> rule) {
+    return new ColumnarRule() {
+      @Override
+      public Rule<SparkPlan> postColumnarTransitions() {
+        return rule;
+      }
+    };
   }
 
   private static ColumnarRule beforeTransitions(Rule<SparkPlan> rule) {

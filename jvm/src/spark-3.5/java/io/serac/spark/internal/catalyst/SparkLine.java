@@ -33,6 +33,7 @@ public final class SparkLine {
   public static final String SPARK = "3.5";
   public static final String SCALA = "2.12";
   public static final List<String> ICEBERG = List.of("1.10", "1.11", "1.12");
+  public static final List<String> COMET = List.of();
   public static final List<String> DELTA = List.of("3.3");
 
   /** The rows of a copy-on-write command have no operation code on this line. */

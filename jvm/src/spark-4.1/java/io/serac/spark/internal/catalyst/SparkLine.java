@@ -31,6 +31,7 @@ public final class SparkLine {
   public static final String SPARK = "4.1";
   public static final String SCALA = "2.13";
   public static final List<String> ICEBERG = List.of("1.11", "1.12");
+  public static final List<String> COMET = List.of("1.2");
   public static final List<String> DELTA = List.of("4.1", "4.2", "4.3", "4.4");
 
   /** The code with which a copy-on-write command's row is passed to the writer as it is. */

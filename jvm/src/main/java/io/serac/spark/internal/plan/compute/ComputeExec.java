@@ -84,6 +84,11 @@ public final class ComputeExec extends ScalaBridges.Physical {
             .isPresent();
   }
 
+  /** Whether the node's rows are the buffers of a partial aggregate. */
+  public boolean aggregates() {
+    return work.shape().aggregate() != null;
+  }
+
   /** Whether the node returns some of the scan's rows as they are, and no others are wanted. */
   boolean onlyFilters() {
     return work.keepsColumns() && work.shape().limit() == 0;

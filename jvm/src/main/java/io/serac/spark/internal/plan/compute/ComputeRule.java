@@ -1,6 +1,7 @@
 package io.serac.spark.internal.plan.compute;
 
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Comet;
 import io.serac.spark.internal.plan.files.ScanReport;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +17,7 @@ import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +31,10 @@ public final class ComputeRule extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    return rewrite(plan, null);
+    return rewrite(plan, null, false);
   }
 
-  private SparkPlan rewrite(SparkPlan plan, @Nullable SparkPlan parent) {
+  private SparkPlan rewrite(SparkPlan plan, @Nullable SparkPlan parent, boolean feedsJoin) {
     Optional<Fragment> fragment = Fragment.of(plan);
     if (fragment.isPresent()) {
       return new FragmentPlanner(session, fragment.get()).below(parent);
@@ -40,13 +42,22 @@ public final class ComputeRule extends Rule<SparkPlan> {
       return plan;
     }
     Optional<Fragment> input = inputOfPartialAggregate(plan, parent).flatMap(Fragment::of);
-    if (input.isEmpty()) {
-      return plan.mapChildren(child -> rewrite(child, plan));
+    if (input.isEmpty() || (feedsJoin && isBetterOnComet((BaseAggregateExec) plan))) {
+      return plan.mapChildren(
+          child -> rewrite(child, plan, feedsJoin || plan instanceof BaseJoinExec));
     }
     FragmentPlanner planner = new FragmentPlanner(session, input.get());
     return planner
         .replace((BaseAggregateExec) plan)
         .orElseGet(() -> withDescendant(plan, input.get().top(), planner));
+  }
+
+  /**
+   * Groups that feed a join are usually many. Comet then gains more on their shuffle, final
+   * aggregate and join than Serac would on the partial aggregate, whose buffers Comet may refuse.
+   */
+  private boolean isBetterOnComet(BaseAggregateExec aggregate) {
+    return aggregate.groupingExpressions().nonEmpty() && Comet.takesBatches(session);
   }
 
   /** Rewrites only the fragment below an aggregate that stays in Spark. */

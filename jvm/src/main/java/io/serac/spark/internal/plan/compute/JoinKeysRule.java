@@ -1,6 +1,7 @@
 package io.serac.spark.internal.plan.compute;
 
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Comet;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.expression.SparkValues;
@@ -47,6 +48,7 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
     return rewritten instanceof BroadcastHashJoinExec join
             && (join.joinType() instanceof InnerLike || join.joinType() instanceof LeftSemi$)
             && isEnabled()
+            && !Comet.takesBatches(session)
         ? withKeys(join)
         : rewritten;
   }

@@ -1,11 +1,11 @@
 package io.serac.spark.internal.plan.files;
 
+import io.serac.spark.internal.config.Comet;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.files.FileScan;
 import io.serac.spark.internal.files.PlainParquet;
 import io.serac.spark.internal.metrics.FileScanMetrics;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -18,21 +18,18 @@ public final class ParquetScans {
 
   private ParquetScans() {}
 
-  /** Whether {@code scan} reads plain Parquet in a way that a native filter could join in. */
+  /**
+   * Whether {@code scan} reads plain Parquet in a way that a native filter could join in. Comet
+   * reads Parquet too, and keeps those scans.
+   */
   public static boolean isCandidate(FileSourceScanExec scan) {
     HadoopFsRelation relation = scan.relation();
     return relation.fileFormat().getClass() == ParquetFileFormat.class
         && !relation.location().getClass().getName().endsWith(DELTA_LOG)
         && Settings.isEnabled(relation.sparkSession(), Setting.READ)
         && Setting.PARQUET.in(relation.sparkSession())
-        && !isCometOn(relation.sparkSession())
+        && !Comet.isOn(relation.sparkSession())
         && FileScan.takesFilters(scan);
-  }
-
-  /** Comet reads Parquet too, and would lose the joins above a scan that is not its own. */
-  private static boolean isCometOn(SparkSession session) {
-    return session.conf().get("spark.sql.extensions", "").contains("Comet")
-        && Boolean.parseBoolean(session.conf().get("spark.comet.enabled", "true"));
   }
 
   /**

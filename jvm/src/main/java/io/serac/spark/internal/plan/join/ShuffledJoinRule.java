@@ -3,6 +3,7 @@ package io.serac.spark.internal.plan.join;
 import io.serac.spark.internal.catalyst.BloomFilters;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.config.Comet;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import java.util.List;
@@ -137,7 +138,10 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
     }
     LogicalPlan scan = plan instanceof Filter existing ? existing.child() : plan;
     if (KeySource.isScan(scan)) {
-      return route.isShuffled ? withBloomFilter(plan, scan, key, route) : plan;
+      // Comet's broadcasts give no keys to a scan, so beside it those joins get a filter too.
+      return route.isShuffled || Comet.takesBatches(session())
+          ? withBloomFilter(plan, scan, key, route)
+          : plan;
     }
     Route below =
         new Route(route.sources, route.isShuffled || plan instanceof Aggregate, route.joinedRows);

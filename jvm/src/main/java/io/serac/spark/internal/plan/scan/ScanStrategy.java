@@ -2,7 +2,6 @@ package io.serac.spark.internal.plan.scan;
 
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
-import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.fallback.PlanFallback;
 import io.serac.spark.internal.iceberg.changes.ChangeScan;
@@ -42,8 +41,7 @@ public final class ScanStrategy extends SparkStrategy {
     LogicalPlan leaf = operation.get()._3();
     Optional<Scan> stock =
         Plans.icebergScanOf(leaf)
-            .filter(
-                scan -> scan instanceof ChangeScan || Settings.isEnabled(session, Setting.READ));
+            .filter(scan -> scan instanceof ChangeScan || Settings.readsIceberg(session));
     if (stock.isEmpty()) {
       return none;
     }

@@ -1,0 +1,171 @@
+package io.serac.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.serac.tests.support.DeltaTable;
+import io.serac.tests.support.Leaks;
+import io.serac.tests.support.Numbers;
+import io.serac.tests.support.Run;
+import io.serac.tests.support.Settings;
+import io.serac.tests.support.Spark;
+import io.serac.tests.support.Statement;
+import io.serac.tests.support.TestTable;
+import org.apache.commons.lang3.reflect.MethodUtils;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Comet's operators over Serac's scans. Only the Gradle task {@code testComet} runs this. */
+class CometTest {
+  private static final String SHARED = "seracRowsToComet";
+  private static final String SELF_JOIN =
+      "SELECT a.id, b.data FROM {t} a JOIN {t} b ON a.id = b.id + 1";
+  private static final TestTable NUMBERS = numbers(5000);
+
+  private static TestTable numbers(int rows) {
+    TestTable table = Numbers.table().pageRows(500).create();
+    table.deletePositions(table.append(Numbers.rows(0, rows)), position -> position % 7 == 0);
+    return table;
+  }
+
+  @AfterEach
+  void nothingIsStillHeld() throws ReflectiveOperationException {
+    Spark.awaitTasks();
+    Leaks.assertNone(NUMBERS);
+    Object allocator =
+        Class.forName("org.apache.comet.package").getMethod("CometArrowAllocator").invoke(null);
+    assertThat(MethodUtils.invokeMethod(allocator, "getAllocatedMemory"))
+        .as("bytes that Comet's Arrow vectors hold")
+        .isEqualTo(0L);
+  }
+
+  private static Run assertOnComet(Statement query) {
+    Run run = query.assertSameAsStock();
+    assertThat(run.total(SHARED)).as(run.plan()).isPositive();
+    return run;
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, -1", "false, -1", "true, 10000000", "false, 10000000"})
+  void joinsWithAndWithoutAdaptiveExecution(boolean isAdaptive, long broadcastBytes) {
+    Run run =
+        assertOnComet(
+            NUMBERS
+                .query(SELF_JOIN)
+                .with(Settings.ADAPTIVE, isAdaptive)
+                .with(Settings.BROADCAST_THRESHOLD, broadcastBytes)
+                .with(Settings.BATCH_SIZE, 300));
+    assertThat(run.plan()).containsPattern("Comet\\w+Join").contains("SeracToComet");
+  }
+
+  @Test
+  void everyTypeAndLayoutOfDelta() {
+    DeltaTable table =
+        DeltaTable.empty()
+            .create(
+                "PARTITIONED BY (part)",
+                """
+                SELECT id, string(id % 2) AS part, tinyint(id) AS tiny, smallint(-id) AS small, nullif(id % 3 = 0, id % 5 = 0) AS flag,
+                  float(id / 3) AS f, id / 7 AS d, cast(-id / 8 AS decimal(12, 3)) AS short, cast(id * 1e20 AS decimal(30, 2)) AS wide,
+                  date_add(DATE'2020-01-01', int(id)) AS day, timestamp_seconds(id * 9999) AS at, nullif(concat('é', id % 4), 'é1') AS text,
+                  binary(string(id)) AS bytes, if(id % 4 = 0, null, struct(id AS n, array(string(id), null) AS items)) AS nested,
+                  map(id, array(id / 2)) AS pairs
+                FROM range(0, 100, 1, 1)
+                """)
+            .sql("DELETE FROM {t} WHERE id % 9 = 0")
+            .sql("ALTER TABLE {t} ADD COLUMN added string");
+    assertOnComet(table.query("SELECT a.* FROM {t} a JOIN {t} b ON a.id = b.id + 1"));
+  }
+
+  @Test
+  void aSplitThatStockReadsIsCopied() {
+    TestTable table =
+        numbers(100)
+            .sql("ALTER TABLE {t} SET TBLPROPERTIES ('write.format.default' = 'orc')")
+            .sql("INSERT INTO {t} VALUES (100, 'orc')");
+    Statement query =
+        table.query("SELECT a.id, b.data FROM {t}.changes a JOIN {t}.changes b USING (id)");
+    Run run = query.run();
+    assertThat(run.plan()).contains("SeracToComet");
+    assertThat(run.rows())
+        .contains("100, 'orc'")
+        .containsExactlyInAnyOrderElementsOf(query.with(Settings.COMET, false).run().rows());
+  }
+
+  @Test
+  void seracAggregatesUnlessItsGroupsFeedAJoin() {
+    String groups =
+        "SELECT id % 9 AS key, avg(cast(id AS decimal(9, 2))) AS mean FROM {t} GROUP BY 1";
+    assertThat(NUMBERS.query(groups).assertSameAsStock().plan()).contains("partialAggregate");
+    Run joined =
+        assertOnComet(NUMBERS.query("SELECT * FROM (" + groups + ") JOIN {t} ON key = id"));
+    assertThat(joined.plan()).contains("CometHashAggregate").doesNotContain("partialAggregate");
+  }
+
+  @Test
+  void theKeysOfABroadcastJoinStillFilterTheScan() {
+    Run run =
+        assertOnComet(
+            NUMBERS
+                .query(
+                    "SELECT * FROM {t} JOIN (SELECT id FROM "
+                        + numbers(20)
+                        + " WHERE id > 9) USING (id)")
+                .with(Settings.FILTERED_ROWS, 1));
+    assertThat(run.total(SHARED)).isLessThan(100);
+  }
+
+  @Test
+  void aReusedExchangeAndALimit() {
+    String both = "WITH j AS (" + SELF_JOIN + ") SELECT * FROM j UNION ALL SELECT * FROM j";
+    Run reused = assertOnComet(NUMBERS.query(both).with(Settings.BROADCAST_THRESHOLD, -1));
+    assertThat(reused.plan()).contains("ReusedExchange");
+    assertThat(
+            NUMBERS.query(SELF_JOIN + " LIMIT 3").with(Settings.BATCH_SIZE, 50).runNative().rows())
+        .hasSize(3);
+  }
+
+  @Test
+  void aFailureOnEitherSideKeepsItsCause() {
+    assertThat(
+            NUMBERS
+                .query(SELF_JOIN + " WHERE a.id / (b.id - 2000) > 0")
+                .with(Settings.BATCH_SIZE, 50)
+                .failure()
+                .messages())
+        .contains("DIVIDE_BY_ZERO");
+    TestTable lost = numbers(100);
+    String file = lost.dataFiles().get(0).location();
+    lost.iceberg().io().deleteFile(file);
+    assertThat(lost.query(SELF_JOIN).with(Settings.BROADCAST_THRESHOLD, -1).failure().messages())
+        .contains(file);
+  }
+
+  @Test
+  void batchesThatCometKeepsDoNotStallTheReader() {
+    TestTable table =
+        Numbers.table()
+            .create()
+            .sql("INSERT INTO {t} SELECT id, repeat(id, 100) FROM range(0, 200000, 1, 1)");
+    assertOnComet(
+        table
+            .query(
+                "SELECT count(*), max(length(data)) FROM (SELECT * FROM {t} SORT BY data LIMIT"
+                    + " 199999)")
+            .with(Settings.MAX_MEMORY, "24m"));
+  }
+
+  @Test
+  void rowsForSparkAndTheSwitchTakeNoDetour() {
+    assertThat(NUMBERS.query("SELECT * FROM {t} WHERE id > 9").assertSameAsStock().plan())
+        .doesNotContain("Comet");
+    assertThat(
+            NUMBERS
+                .query(SELF_JOIN)
+                .with("spark.serac.comet.enabled", false)
+                .assertSameAsStock()
+                .plan())
+        .doesNotContain("SeracToComet");
+  }
+}
