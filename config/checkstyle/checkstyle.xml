@@ -11,6 +11,12 @@
 
   <module name="SuppressWarningsFilter"/>
 
+  <!-- Comet's jar has its own classes for the Arrow C data interface, in Arrow's package. -->
+  <module name="SuppressionSingleFilter">
+    <property name="files" value="plan/comet/"/>
+    <property name="message" value="org\.apache\.arrow\.c\."/>
+  </module>
+
   <module name="TreeWalker">
     <module name="SuppressWarningsHolder"/>
 

@@ -1,15 +1,15 @@
 """Runs the example of docs/changes.md, which is given as a file. A first run dies partway."""
 
+import runpy
 import sys
 import time
-from pathlib import Path
 from threading import Thread
 
 from pyspark.sql import SparkSession
 from twins import MERGE, MERGE_ON_READ, numbers
 
 spark = SparkSession.builder.getOrCreate()
-example, dies = Path(sys.argv[1]).read_text(), sys.argv[2] == "dies"
+example, dies = sys.argv[1], sys.argv[2] == "dies"
 SOURCE, REPLICA = "lake.db.source", "lake.db.replica"
 
 
@@ -41,11 +41,12 @@ if dies:
     Thread(target=halt_after_a_merge, daemon=True).start()
 else:
     change(
-        "CALL lake.system.rewrite_data_files(table => '{t}', options => map('rewrite-all', 'true'))",
+        "CALL lake.system.rewrite_data_files(table => '{t}',"
+        " options => map('rewrite-all', 'true'))",
         "UPDATE {t} SET data = 'updated' WHERE id % 11 = 0",
     )
 
-exec(example, {"spark": spark})
+runpy.run_path(example, {"spark": spark})
 
 spark.conf.set("spark.serac.enabled", "false")
 assert sorted(spark.table(REPLICA).collect()) == sorted(spark.table(SOURCE).collect())

@@ -10,6 +10,7 @@ import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.reflect.MethodUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -154,6 +155,16 @@ class CometTest {
                 "SELECT count(*), max(length(data)) FROM (SELECT * FROM {t} SORT BY data LIMIT"
                     + " 199999)")
             .with(Settings.MAX_MEMORY, "24m"));
+  }
+
+  @Test
+  void theNameOfARowsFileIsItsOwn() {
+    TestTable table = Numbers.table().oneTask().create();
+    IntStream.range(0, 3).forEach(file -> table.append(Numbers.rows(file * 10, file * 10 + 10)));
+    table
+        .query(
+            "SELECT input_file_name(), count(*) FROM {t} WHERE reverse(data) != '1 wor' GROUP BY 1")
+        .assertSameAsStock();
   }
 
   @Test

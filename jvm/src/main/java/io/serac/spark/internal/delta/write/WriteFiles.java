@@ -74,6 +74,7 @@ record WriteFiles(
   public TaskResult runTask(Iterator<InternalRow> rows, NodeMetrics metrics) throws Exception {
     if (TaskContext.getPartitionId() != 0) {
       // Delta's later tasks fetch their first row early, so an error in that is not wrapped.
+      @SuppressWarnings("checkstyle:UnusedLocalVariable")
       boolean unused = rows.hasNext();
     }
     try (var writer = new RowWriter<>(spec, rowType, new DeltaFiles(this), settings)) {

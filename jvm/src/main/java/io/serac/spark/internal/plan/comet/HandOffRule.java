@@ -9,6 +9,10 @@ import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
+import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
+import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ExpandExec;
@@ -49,6 +53,9 @@ public final class HandOffRule extends Rule<SparkPlan> {
   }
 
   private static SparkPlan rewrite(SparkPlan plan, boolean feedsComet) {
+    if (plan.expressions().exists(value -> value.exists(HandOffRule::namesTheOpenFile))) {
+      return plan;
+    }
     SparkPlan source =
         plan instanceof ProjectExec project && isSource(project.child()) ? project.child() : plan;
     if (!isSource(source)) {
@@ -71,6 +78,13 @@ public final class HandOffRule extends Rule<SparkPlan> {
     return plan instanceof ProjectExec
         ? plan.withNewChildren(Scala.list(List.of(handOff)))
         : handOff;
+  }
+
+  /** Comet reads ahead, so its rows may be of another file than the one that is open. */
+  private static boolean namesTheOpenFile(Expression value) {
+    return value instanceof InputFileName
+        || value instanceof InputFileBlockStart
+        || value instanceof InputFileBlockLength;
   }
 
   /** Comet leaves streams alone, and cannot merge the partial aggregates of all functions. */
