@@ -53,6 +53,7 @@ class FallbackTypesTest {
           .query("SELECT " + columns + " FROM {t}")
           .with(Settings.STOCK_VECTORIZATION, false)
           .with(Settings.BATCH_SIZE, 50)
+          .with("spark.serac.variant.enabled", false)
           .assertSplitsFallBack("shred");
     }
   }

@@ -99,6 +99,12 @@ final class CallCommand extends LogicalPlan implements RunnableCommand {
     return this;
   }
 
+  /** Spark copies each plan to look for it among the cached ones, if there are any. */
+  @Override
+  public LogicalPlan makeCopy(Object[] members) {
+    return this;
+  }
+
   @Override
   public LogicalPlan clone() {
     return this;

@@ -23,11 +23,14 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.plans.logical.DeserializeToObject;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MapElements;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.SerializeFromObject;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.util.SizeEstimator;
@@ -72,6 +75,9 @@ public final class DeltaLogRule extends Rule<LogicalPlan> {
     return node instanceof Project
         || node instanceof Filter
         || node instanceof Join
+        || node instanceof DeserializeToObject
+        || node instanceof MapElements
+        || node instanceof SerializeFromObject
         || node instanceof LogicalRDD
         || node instanceof LocalRelation;
   }
