@@ -41,6 +41,11 @@ public record ColumnSelection(List<Integer> sources, List<Attribute> output)
         IntStream.range(0, columns.size()).boxed().toList(), List.copyOf(columns));
   }
 
+  /** The selected columns of {@code input}, under the names that they have there. */
+  public List<Attribute> pick(List<Attribute> input) {
+    return sources.stream().map(input::get).toList();
+  }
+
   public int[] indexes() {
     return sources.stream().mapToInt(Integer::intValue).toArray();
   }

@@ -41,17 +41,13 @@ public final class PlanFallback {
   }
 
   public static String label(String work, String reason) {
-    log(work, reason);
+    LOG.info("{} stays on stock: {}", work, reason);
     return "[NotAccelerated: " + reason + "]";
   }
 
   /** The inverse of {@link #label}. */
   static String reasonOf(String label) {
     return label.substring(label.indexOf(' ') + 1, label.length() - 1);
-  }
-
-  public static void log(String work, String reason) {
-    LOG.info("{} stays on stock: {}", work, reason);
   }
 
   /** Extracts the reasons from the {@code NotAccelerated} labels in a plan node's description. */

@@ -23,6 +23,7 @@ import org.apache.iceberg.PartitionSpecParser;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Evaluator;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.ResidualEvaluator;
 import org.apache.iceberg.util.ManifestFileUtil;
@@ -38,7 +39,7 @@ import org.apache.iceberg.util.PartitionSet;
 final class ChangePlanner {
   private final Table table;
   private final Map<Integer, PartitionSpec> specs;
-  private final FeedFilter filter;
+  private final Evaluator wanted;
   private final Manifests manifests;
 
   /** The JSON of each spec and of its schema, which all of its tasks share. */
@@ -49,7 +50,7 @@ final class ChangePlanner {
   private ChangePlanner(Table table, FeedFilter filter) {
     this.table = table;
     this.specs = table.specs();
-    this.filter = filter;
+    this.wanted = filter.changeEvaluator();
     this.manifests = new Manifests(table, filter.ofRows(), filter.isCaseSensitive());
   }
 
@@ -64,7 +65,7 @@ final class ChangePlanner {
   private void plan(Commit commit) {
     Change delete = new Change(ChangelogOperation.DELETE, commit);
     Change insert = new Change(ChangelogOperation.INSERT, commit);
-    if (!filter.wants(delete) && !filter.wants(insert)) {
+    if (!delete.passes(wanted) && !insert.passes(wanted)) {
       return;
     }
     Snapshot snapshot = commit.snapshot();
@@ -128,11 +129,12 @@ final class ChangePlanner {
   /** The files of {@code data} to which any of {@code deletes} applies. */
   private List<DataFile> filesUnder(
       Difference<DeleteFile> deletes, List<ManifestFile> data, Set<Integer> keys) {
-    if (deletes.all().isEmpty()) {
+    List<DeleteFile> changed = deletes.all();
+    if (changed.isEmpty()) {
       return List.of();
     }
-    boolean isGlobal = deletes.all().stream().anyMatch(file -> isGlobal(file.specId()));
-    Predicate<ManifestFile> isNear = sharesAPartitionWith(deletes.all());
+    boolean isGlobal = changed.stream().anyMatch(file -> isGlobal(file.specId()));
+    Predicate<ManifestFile> isNear = sharesAPartitionWith(changed);
     DeleteIndex removed = new DeleteIndex(table, deletes.removed());
     DeleteIndex added = new DeleteIndex(table, deletes.added());
     return manifests
@@ -172,7 +174,7 @@ final class ChangePlanner {
   }
 
   private void add(Change change, DataFile file, List<DeleteFile> hidden, List<DeleteFile> only) {
-    if (!filter.wants(change)) {
+    if (!change.passes(wanted)) {
       return;
     }
     PartitionSpec spec = spec(file.specId());

@@ -2,6 +2,7 @@ package io.serac.spark.internal.iceberg.changes;
 
 import io.serac.spark.internal.catalyst.Forwarding;
 import io.serac.spark.internal.iceberg.IcebergReflection;
+import io.serac.spark.internal.iceberg.scan.DeletedRowScanner;
 import io.serac.spark.internal.iceberg.scan.TableRead;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
@@ -42,9 +43,6 @@ final class ChangeRows implements PartitionReader<InternalRow> {
       return new ChangeRows(partition.read(), partition.tasks());
     }
   }
-
-  private static final Schema POSITION_AND_DELETED =
-      new Schema(MetadataColumns.ROW_POSITION, MetadataColumns.IS_DELETED);
 
   private final TableRead read;
   private final Iterator<ChangeTask> tasks;
@@ -103,7 +101,8 @@ final class ChangeRows implements PartitionReader<InternalRow> {
 
   private Roaring64Bitmap namedRows(ChangeTask task) throws IOException {
     Roaring64Bitmap named = new Roaring64Bitmap();
-    try (PartitionReader<InternalRow> marked = open(task, task.only(), POSITION_AND_DELETED)) {
+    try (PartitionReader<InternalRow> marked =
+        open(task, task.only(), DeletedRowScanner.POSITION_AND_DELETED)) {
       while (marked.next()) {
         if (marked.get().getBoolean(1)) {
           named.addLong(marked.get().getLong(0));

@@ -22,7 +22,7 @@ record Difference<F>(List<F> removed, List<F> added) {
   }
 
   /** A Puffin file holds many deletion vectors, and a path may be removed and added again. */
-  static Object identity(ContentFile<?> file) {
+  private static Object identity(ContentFile<?> file) {
     Long offset = file instanceof DeleteFile deletes ? deletes.contentOffset() : null;
     return Arrays.asList(file.location(), offset, file.dataSequenceNumber());
   }

@@ -27,8 +27,8 @@ record FeedFilter(Expression ofRows, Expression ofChanges, boolean isCaseSensiti
         isCaseSensitive);
   }
 
-  boolean wants(Change change) {
-    return change.passes(new Evaluator(CHANGES, ofChanges, isCaseSensitive));
+  Evaluator changeEvaluator() {
+    return new Evaluator(CHANGES, ofChanges, isCaseSensitive);
   }
 
   private static Expression over(

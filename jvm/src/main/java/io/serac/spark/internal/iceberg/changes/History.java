@@ -2,8 +2,6 @@ package io.serac.spark.internal.iceberg.changes;
 
 import io.serac.spark.internal.catalyst.SparkLine;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
@@ -147,16 +145,12 @@ final class History {
     if (startTime == null) {
       return between(startId, end);
     }
-    List<Snapshot> later = new ArrayList<>();
     for (Snapshot snapshot : SnapshotUtil.ancestorsOf(end.snapshotId(), table::snapshot)) {
       if (snapshot.timestampMillis() <= startTime) {
-        Collections.reverse(later);
-        return later;
+        return between(snapshot.snapshotId(), end);
       }
-      later.add(snapshot);
     }
-    Collections.reverse(later);
-    return withoutGap(later);
+    return withoutGap(between(null, end));
   }
 
   /** The ancestors of {@code end} after {@code start}, or all that are left if that is null. */

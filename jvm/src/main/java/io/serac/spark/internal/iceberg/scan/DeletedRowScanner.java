@@ -23,7 +23,7 @@ import org.apache.iceberg.spark.SparkSchemaUtil;
  * deletes.
  */
 public final class DeletedRowScanner implements AutoCloseable {
-  private static final Schema POSITION_AND_DELETED =
+  public static final Schema POSITION_AND_DELETED =
       new Schema(MetadataColumns.ROW_POSITION, MetadataColumns.IS_DELETED);
 
   private final TableRead read;

@@ -59,6 +59,7 @@ public final class LineageRule extends Rule<LogicalPlan> {
   private static LogicalPlan withStreamLineage(LogicalPlan node) {
     return SparkLine.SPARK.startsWith("3.")
             && (node instanceof Project || node instanceof Aggregate)
+            && node.isStreaming()
         ? node.mapChildren(child -> addToStream(child, missingLineage(node)))
         : node;
   }

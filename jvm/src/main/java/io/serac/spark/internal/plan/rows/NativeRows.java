@@ -36,7 +36,7 @@ record NativeRows(ColumnSelection selection) implements Operator {
 
   @Override
   public List<Attribute> output(List<Attribute> input) {
-    return selection.sources().stream().map(input::get).toList();
+    return selection.pick(input);
   }
 
   @Override

@@ -38,7 +38,7 @@ record ToComet(ColumnSelection columns) implements Operator {
 
   @Override
   public List<Attribute> output(List<Attribute> input) {
-    return columns.sources().stream().map(input::get).toList();
+    return columns.pick(input);
   }
 
   @Override
