@@ -14,6 +14,7 @@ mod export;
 mod guard;
 mod handles;
 mod import;
+mod importer;
 mod memory;
 mod reader;
 mod shared;

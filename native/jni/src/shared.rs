@@ -11,7 +11,7 @@ use serac_core::memory::{Budget, Holder, Reservation};
 use serac_core::project::Projection;
 use serac_core::rows::UnsafeRows;
 use serac_core::scan::Scan;
-use serac_core::shuffle::{Assembler, Sampler, Sorter, Splitter};
+use serac_core::shuffle::{Assembler, Importer, Sampler, Sorter, Splitter};
 use serac_core::write::{Cores, Vectors, Writer};
 
 use crate::handles::Handles;
@@ -27,6 +27,7 @@ pub static AGGREGATIONS: Handles<Producer<Aggregation>> = Handles::new();
 pub static SAMPLERS: Handles<Sampler> = Handles::new();
 pub static SPLITTERS: Handles<Splitter> = Handles::new();
 pub static ASSEMBLERS: Handles<Producer<Assembler>> = Handles::new();
+pub static IMPORTERS: Handles<Producer<Importer>> = Handles::new();
 pub static SORTERS: Handles<Producer<Sorter>> = Handles::new();
 pub static BATCHES: Handles<ExportedBatch> = Handles::new();
 pub static WRITERS: Handles<Writer> = Handles::new();

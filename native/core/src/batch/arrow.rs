@@ -54,7 +54,7 @@ fn arrow_fields(fields: &[Field]) -> Fields {
     fields.iter().map(nullable).collect()
 }
 
-fn arrow_type(kind: &Type) -> DataType {
+pub(super) fn arrow_type(kind: &Type) -> DataType {
     match kind {
         Type::Unknown => DataType::Null,
         Type::Primitive(primitive) => arrow_primitive(*primitive),

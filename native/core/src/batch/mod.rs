@@ -1,6 +1,7 @@
 //! The unit of data that passes between a scan, a writer and the engine.
 
 mod arrow;
+mod from_arrow;
 
 use crate::Result;
 use crate::column::{Column, ColumnSet};

@@ -4,10 +4,11 @@
 //! A [`Splitter`] cuts each batch into *pieces*, one for each shuffle partition. The engine's own
 //! shuffle carries a piece as one binary value, and an [`Assembler`] makes batches of the pieces
 //! that reach a task. A [`Sorter`] then orders them. For a distribution by range, a [`Sampler`] runs
-//! first.
+//! first. Rows that another engine computed come in through an [`Importer`].
 
 mod assembler;
 mod expanded;
+mod importer;
 mod keys;
 mod merge;
 mod piece;
@@ -18,6 +19,7 @@ mod spark_hash;
 mod splitter;
 
 pub use assembler::Assembler;
+pub use importer::Importer;
 pub use sampler::Sampler;
 pub use sorter::Sorter;
 pub use splitter::Splitter;

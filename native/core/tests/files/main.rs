@@ -9,6 +9,7 @@ mod delta;
 mod equality;
 mod fixture;
 mod fuzz;
+mod importing;
 mod partitioning;
 mod reading_less;
 mod remote;

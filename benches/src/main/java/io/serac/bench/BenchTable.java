@@ -15,7 +15,12 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
           "position",
           table -> table.create(TableWriter.mergeOnRead(2), table.lineItems(1)).delete());
   static final BenchTable EQUALITY =
-      new BenchTable("equality", table -> table.create(table.lineItems(1)).deleteByEquality(20));
+      new BenchTable(
+          "equality",
+          table ->
+              table
+                  .create(table.lineItems(1))
+                  .deleteByEquality(TableWriter.DELETED, "l_orderkey, l_linenumber"));
   static final BenchTable NESTED = lineItems("nested", table -> nest(table.lineItems(1)));
   static final BenchTable UPDATED =
       new BenchTable("updated", table -> table.create(table.lineItems(1)).delete().update());
@@ -66,7 +71,7 @@ record BenchTable(String name, Consumer<TableWriter> recipe) {
                   .append(asVariant(table.lineItems(0.25))));
 
   /** {@link DeltaTable} writes such a table. */
-  private static BenchTable inDelta(String name) {
+  static BenchTable inDelta(String name) {
     return new BenchTable(DELTA_NAMESPACE + name, table -> {});
   }
 

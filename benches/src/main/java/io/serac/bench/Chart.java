@@ -1,26 +1,43 @@
 package io.serac.bench;
 
+import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Speed-ups as bars in SVG. The scale is logarithmic, and a bar starts at stock's speed. */
 final class Chart {
   private static final int STOCK_X = 240;
   private static final int PIXELS_PER_DOUBLING = 90;
   private static final int TOP = 50;
-  private static final int ROW_HEIGHT = 28;
+  private static final int GAP = 6;
   private static final int BAR_HEIGHT = 11;
-  private static final String SERAC = "#0b6e99";
-  private static final String COMET = "#d9822b";
+  private static final List<String> COLOURS = List.of("#0b6e99", "#d9822b", "#2e7d32");
 
+  private final List<Engine> engines;
   private final StringBuilder bars = new StringBuilder();
   private int bottom = TOP;
 
-  void add(String workload, double serac, Optional<Double> comet) {
+  Chart(List<Engine> engines) {
+    this.engines = engines;
+  }
+
+  /** Takes a speed-up for each engine, or zero where it was not measured. */
+  void add(String workload, double... speedUps) {
     bars.append(text(10, bottom + 15, "black", workload));
-    bar(bottom, serac, SERAC);
-    comet.ifPresent(speedUp -> bar(bottom + BAR_HEIGHT, speedUp, COMET));
-    bottom += ROW_HEIGHT;
+    for (int engine = 0; engine < engines.size(); engine++) {
+      if (speedUps[engine] > 0) {
+        bar(bottom, speedUps[engine], COLOURS.get(engine));
+      }
+      bottom += BAR_HEIGHT;
+    }
+    bottom += GAP;
+  }
+
+  private String legend() {
+    return IntStream.range(0, engines.size())
+        .mapToObj(at -> text(STOCK_X + 100 + 50 * at, 20, COLOURS.get(at), engines.get(at).title()))
+        .collect(Collectors.joining());
   }
 
   private void bar(int y, double speedUp, String colour) {
@@ -50,8 +67,7 @@ final class Chart {
             .formatted(width, bottom)
         + rectangle(0, 0, width, bottom, "white")
         + text(10, 20, "black", "Speed-up over stock, on a logarithmic scale")
-        + text(STOCK_X + 100, 20, SERAC, "Serac")
-        + text(STOCK_X + 150, 20, COMET, "Comet")
+        + legend()
         + text(STOCK_X - 14, TOP - 10, "gray", "stock")
         + rectangle(STOCK_X, TOP - 6, 1, bottom, "gray")
         + bars

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -21,12 +22,15 @@ import org.apache.spark.sql.delta.DeltaLog;
 final class DeltaTable {
   private final SparkSession spark;
   private final Supplier<Dataset<Row>> rows;
+  private final Optional<String> deleted;
   private final BenchTable name;
   private final Path original;
   private final Path copy;
   private boolean isCopied;
 
-  DeltaTable(SparkSession spark, BenchTable name, Supplier<Dataset<Row>> rows) {
+  DeltaTable(
+      SparkSession spark, BenchTable name, Supplier<Dataset<Row>> rows, Optional<String> deleted) {
+    this.deleted = deleted;
     this.spark = spark;
     this.rows = rows;
     this.name = name;
@@ -37,11 +41,12 @@ final class DeltaTable {
   }
 
   void prepare() {
-    if (isCopied && !hasVersion(copy, 2)) {
+    int version = deleted.isPresent() ? 1 : 0;
+    if (isCopied && !hasVersion(copy, version + 1)) {
       return;
     }
     Engine.STOCK.select(spark);
-    if (!hasVersion(original, 1)) {
+    if (!hasVersion(original, version)) {
       generate();
     }
     FileUtil.fullyDelete(copy.toFile());
@@ -61,7 +66,7 @@ final class DeltaTable {
     spark.sql("DROP TABLE IF EXISTS " + name);
     spark.sql("CREATE TABLE %s USING delta LOCATION '%s'".formatted(name, copy));
     // Delta replays its log once, on first use.
-    spark.sql("SELECT l_tax FROM " + name + " WHERE l_orderkey = 1").collectAsList();
+    spark.table(name.name()).limit(1).collectAsList();
     isCopied = true;
   }
 
@@ -93,8 +98,10 @@ final class DeltaTable {
                 ? Map.of("delta.enableVariantShredding", "true")
                 : Map.of())
         .save(original.toString());
-    spark.sql(
-        "DELETE FROM spark_catalog.delta.`%s` WHERE %s".formatted(original, TableWriter.DELETED));
+    deleted.ifPresent(
+        condition ->
+            spark.sql(
+                "DELETE FROM spark_catalog.delta.`%s` WHERE %s".formatted(original, condition)));
   }
 
   private static boolean hasVersion(Path table, int version) {

@@ -1,5 +1,7 @@
 package io.serac.bench;
 
+import java.util.Locale;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** Stock, and those that are compared with it. */
@@ -10,6 +12,10 @@ public enum Engine {
   COMET,
   /** Serac's scans below Comet's operators, in Comet's JVM. */
   BOTH;
+
+  String title() {
+    return StringUtils.capitalize(name().toLowerCase(Locale.ROOT));
+  }
 
   boolean hasSerac() {
     return this == SERAC || this == BOTH;
@@ -24,6 +30,8 @@ public enum Engine {
     spark.conf().set("spark.serac.enabled", hasSerac());
     spark.conf().set("spark.serac.strict", hasSerac());
     spark.conf().set("spark.comet.enabled", hasComet());
+    // Without this, Comet leaves all operators above Delta's scans to Spark.
+    spark.conf().set("spark.comet.convert.parquet.enabled", this == COMET);
   }
 
   /** Fails unless this engine read every split, going by the values of Serac's two metrics. */

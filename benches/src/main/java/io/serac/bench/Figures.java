@@ -8,16 +8,16 @@ import java.util.Map;
 final class Figures {
   private Figures() {}
 
-  static MarkdownTable of(Map<String, Comparison> results, Engine challenger) {
-    String name = challenger == Engine.COMET ? "Comet" : "Serac";
+  static MarkdownTable of(Map<String, Comparison> results, Engine baseline, Engine challenger) {
+    String name = challenger.title();
     MarkdownTable table =
         new MarkdownTable(
             "Workload",
-            "Stock",
+            baseline.title(),
             name,
             "Speed-up",
             "Spread",
-            "Stock CPU",
+            baseline.title() + " CPU",
             name + " CPU",
             "Trivial",
             "Answers");
@@ -33,18 +33,21 @@ final class Figures {
                 number(result.challenger().cpuSeconds()),
                 number(result.trivial()),
                 result.answersMatch() ? "match" : "DIFFER"));
-    double tpch = tpchSpeedUp(results);
-    if (tpch > 0) {
-      table.add("tpch, geometric mean", "", "", number(tpch) + "x", "", "", "", "", "");
+    for (Tpch.Format format : Tpch.Format.values()) {
+      double mean = tpchSpeedUp(results, format);
+      if (mean > 0) {
+        table.add(
+            format.group() + ", geometric mean", "", "", number(mean) + "x", "", "", "", "", "");
+      }
     }
     return table;
   }
 
   /** The geometric mean of the speed-ups of the TPC-H queries, or zero unless all were measured. */
-  static double tpchSpeedUp(Map<String, Comparison> results) {
+  static double tpchSpeedUp(Map<String, Comparison> results, Tpch.Format format) {
     var logarithms =
         results.entrySet().stream()
-            .filter(result -> result.getKey().startsWith(Tpch.PREFIX))
+            .filter(result -> result.getKey().startsWith(format.group()))
             .mapToDouble(result -> Math.log(result.getValue().speedUp()))
             .summaryStatistics();
     return logarithms.getCount() == Tpch.QUERIES ? Math.exp(logarithms.getAverage()) : 0;

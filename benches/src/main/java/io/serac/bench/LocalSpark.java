@@ -19,6 +19,7 @@ final class LocalSpark {
               "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
           "spark.memory.offHeap.enabled", "true",
           "spark.memory.offHeap.size", "4g",
+          "spark.comet.exec.forceShuffledHashJoin", "true",
           "spark.comet.scan.icebergNative.enabled", "true",
           "spark.comet.write.iceberg.enabled", "true");
 

@@ -7,15 +7,17 @@ import io.serac.bench.Results.Comparison;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Joins the latest runs in one table, and with no options draws the chart. */
+/** Joins the latest runs in one table, and with no options draws the charts. */
 public final class Report {
   private static final Path CHART = Path.of("docs/benchmarks.svg");
+  private static final Path TPCH_CHART = Path.of("docs/tpch.svg");
 
   private Report() {}
 
@@ -41,7 +43,7 @@ public final class Report {
             "Trivial",
             "DuckDB",
             "Floor");
-    Chart chart = new Chart();
+    Chart chart = new Chart(List.of(Engine.SERAC, Engine.COMET));
     for (Workload workload : options.workloads()) {
       String name = workload.name();
       Comparison ours = serac.get(name);
@@ -68,25 +70,34 @@ public final class Report {
             number(ours.trivial()),
             number(duckDb.getOrDefault(name, 0.0)),
             number(floor.getOrDefault(name, 0.0)));
-        // The conversion is set against another operation, and TPC-H is drawn as one bar.
+        // The conversion is set against another operation, and TPC-H has a chart of its own.
         if (!name.equals("convert") && !name.startsWith(Tpch.PREFIX)) {
           chart.add(
-              name, ours.speedUp(), peer.filter(Comparison::answersMatch).map(Comparison::speedUp));
+              name,
+              ours.speedUp(),
+              peer.filter(Comparison::answersMatch).map(Comparison::speedUp).orElse(0.0));
         }
       }
     }
     System.out.println(table);
-    if (Figures.tpchSpeedUp(serac) > 0) {
-      Optional<Double> peer = Optional.of(Figures.tpchSpeedUp(comet)).filter(mean -> mean > 0);
-      chart.add("tpch", Figures.tpchSpeedUp(serac), peer);
-      System.out.printf(
-          "%nTPC-H, geometric mean: Serac %sx, Comet %s%n",
-          number(Figures.tpchSpeedUp(serac)),
-          peer.map(mean -> number(mean) + "x").orElse("not run"));
-    }
     if (arguments.length == 0 && !comet.isEmpty()) {
       Files.writeString(CHART, chart.toString());
+      Files.writeString(TPCH_CHART, tpchChart(results).toString());
     }
+  }
+
+  /** Both together are timed against Comet, so their bar is the product of two speed-ups. */
+  private static Chart tpchChart(Results results) {
+    Chart chart = new Chart(List.of(Engine.SERAC, Engine.COMET, Engine.BOTH));
+    double serac = tpchSpeedUp(results, Engine.SERAC.name());
+    double comet = tpchSpeedUp(results, Engine.COMET.name());
+    double both = comet * tpchSpeedUp(results, Engine.BOTH + "-over-" + Engine.COMET);
+    chart.add("TPC-H over deletion vectors", serac, comet, both);
+    return chart;
+  }
+
+  private static double tpchSpeedUp(Results results, String series) {
+    return Figures.tpchSpeedUp(results.load(series, Comparison.class), Tpch.Format.VECTORS);
   }
 
   private static String nativeParts(Comparison comet) {

@@ -78,7 +78,7 @@ public final class StatementBenchmark {
         System.getProperty("java.version"),
         Runtime.getRuntime().availableProcessors(),
         System.getProperty("os.arch"));
-    System.out.println(Figures.of(results, options.challenger));
+    System.out.println(Figures.of(results, options.baseline, options.challenger));
     if (options.route != Store.Route.LOCAL) {
       System.out.printf("%n%s%n", Figures.ofTraffic(results));
     }

@@ -20,6 +20,7 @@ import org.apache.spark.sql.SparkSession;
 record TableWriter(SparkSession spark, String name, double scale) {
   static final String DELETED = "pmod(xxhash64(l_orderkey, l_linenumber), 100) < 10";
   static final int FILES = 4;
+  private static final int EQUALITY_DELETE_FILES = 20;
 
   static String mergeOnRead(int formatVersion) {
     return """
@@ -74,9 +75,9 @@ record TableWriter(SparkSession spark, String name, double scale) {
     return sql(update(name, scale));
   }
 
-  TableWriter deleteByEquality(int files) {
-    Dataset<Row> keys = spark.table(name).where(DELETED).select("l_orderkey", "l_linenumber");
-    EqualityDeletes.commit(load(), keys, files);
+  TableWriter deleteByEquality(String condition, String keys) {
+    Dataset<Row> deleted = spark.table(name).where(condition).selectExpr(keys.split(", ", -1));
+    EqualityDeletes.commit(load(), deleted, EQUALITY_DELETE_FILES);
     return this;
   }
 

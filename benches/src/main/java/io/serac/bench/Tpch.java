@@ -13,9 +13,12 @@ import java.sql.Date;
 import java.time.LocalDate;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
@@ -31,24 +34,79 @@ final class Tpch {
   /** The start of each query's name. */
   static final String PREFIX = "tpch-";
 
-  /** The eight tables, with {@code lineitem} first. A twentieth of the largest two is deleted. */
-  private static final List<BenchTable> TABLES =
-      List.of(
-          withDeletes("lineitem", "l_orderkey, l_linenumber"),
-          withDeletes("orders", "o_orderkey"),
-          whole("partsupp"),
-          whole("part"),
-          whole("customer"),
-          whole("supplier"),
-          whole("nation"),
-          whole("region"));
+  /** The eight tables, with {@code lineitem} first. */
+  static final List<String> TABLES =
+      List.of("lineitem", "orders", "partsupp", "part", "customer", "supplier", "nation", "region");
+
+  /** The keys of the largest two tables, of which a twentieth is deleted. */
+  private static final Map<String, String> KEYS =
+      Map.of("lineitem", "l_orderkey, l_linenumber", "orders", "o_orderkey");
+
+  /** How the tables record their deleted rows. */
+  enum Format {
+    VECTORS(PREFIX),
+    EQUALITY("equality-" + PREFIX),
+    DELTA("delta-" + PREFIX);
+
+    private final String prefix;
+
+    Format(String prefix) {
+      this.prefix = prefix;
+    }
+
+    /** The name of the 22 queries together. */
+    String group() {
+      return StringUtils.chop(prefix);
+    }
+  }
 
   private Tpch() {}
 
-  static List<Workload> queries(double scale) {
+  static List<Workload> queries(Format format, double scale) {
+    List<BenchTable> tables = TABLES.stream().map(name -> table(name, format)).toList();
+    List<String> aliases =
+        IntStream.range(0, TABLES.size())
+            .filter(index -> !tables.get(index).name().equals(TABLES.get(index)))
+            .mapToObj(index -> TABLES.get(index) + " AS (SELECT * FROM " + tables.get(index) + ")")
+            .toList();
     return IntStream.rangeClosed(1, QUERIES)
-        .<Workload>mapToObj(number -> new Query(PREFIX + number, TABLES, text(number, scale)))
+        .<Workload>mapToObj(
+            number -> new Query(format.prefix + number, tables, with(aliases, text(number, scale))))
         .toList();
+  }
+
+  private static String with(List<String> aliases, String query) {
+    String start = "WITH " + String.join(", ", aliases);
+    return aliases.isEmpty()
+        ? query
+        : query.contains("WITH") ? query.replace("WITH", start + ",") : start + "\n" + query;
+  }
+
+  /** The condition that the deleted rows of a table meet, if it has any. */
+  static Optional<String> deletedRows(String table) {
+    return Optional.ofNullable(KEYS.get(table)).map("pmod(xxhash64(%s), 100) < 5"::formatted);
+  }
+
+  static int filesOf(String table) {
+    return KEYS.containsKey(table) ? TableWriter.FILES : 1;
+  }
+
+  static BenchTable table(String name, Format format) {
+    if (format == Format.DELTA) {
+      return BenchTable.inDelta("delta_" + name);
+    }
+    String keys = format == Format.EQUALITY ? KEYS.get(name) : null;
+    return new BenchTable(
+        keys == null ? name : "equality_" + name,
+        table -> {
+          table.create(generate(table.spark(), name, table.scale(), filesOf(name)));
+          Optional<String> deleted = deletedRows(name);
+          if (keys == null) {
+            deleted.ifPresent(table::delete);
+          } else {
+            table.deleteByEquality(deleted.orElseThrow(), keys);
+          }
+        });
   }
 
   /** The rows of a table, in {@code parts} tasks and in the order of their keys. */
@@ -64,20 +122,6 @@ final class Tpch {
       schema = schema.add(column.getColumnName(), typeOf(column));
     }
     return schema;
-  }
-
-  private static BenchTable whole(String name) {
-    return new BenchTable(
-        name, table -> table.create(generate(table.spark(), name, table.scale(), 1)));
-  }
-
-  private static BenchTable withDeletes(String name, String keys) {
-    return new BenchTable(
-        name,
-        table ->
-            table
-                .create(generate(table.spark(), name, table.scale(), TableWriter.FILES))
-                .delete("pmod(xxhash64(" + keys + "), 100) < 5"));
   }
 
   /** A query in Spark's SQL, as one statement. */

@@ -2,7 +2,11 @@ package io.serac.bench;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** Has stock write the benchmark's tables, and keeps them as they were written. */
@@ -27,13 +31,23 @@ final class Warehouse {
             BenchTable.DELTA_VARIANT,
             () ->
                 BenchTable.asVariant(
-                    Tpch.generate(spark, "lineitem", scale / 4, TableWriter.FILES))));
+                    Tpch.generate(spark, "lineitem", scale / 4, TableWriter.FILES)),
+            Optional.of(TableWriter.DELETED)));
+    for (String name : Tpch.TABLES) {
+      BenchTable table = Tpch.table(name, Tpch.Format.DELTA);
+      Supplier<Dataset<Row>> rows = () -> Tpch.generate(spark, name, scale, Tpch.filesOf(name));
+      deltaTables.put(table, new DeltaTable(spark, table, rows, Tpch.deletedRows(name)));
+    }
   }
 
   private void addDelta(BenchTable table, double share, int files) {
     deltaTables.put(
         table,
-        new DeltaTable(spark, table, () -> Tpch.generate(spark, "lineitem", share * scale, files)));
+        new DeltaTable(
+            spark,
+            table,
+            () -> Tpch.generate(spark, "lineitem", share * scale, files),
+            Optional.of(TableWriter.DELETED)));
   }
 
   /** Writes the table if no earlier run has, and undoes whatever was committed to it since. */

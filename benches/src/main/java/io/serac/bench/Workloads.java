@@ -133,14 +133,17 @@ final class Workloads {
 
   /**
    * The workloads of one name, which is a workload's own, {@code all}, {@code main}, {@code tpch},
-   * {@code variant} or {@code sweep}.
+   * {@code equality-tpch}, {@code delta-tpch}, {@code variant} or {@code sweep}.
    */
   static List<Workload> named(String name, double scale) {
     Map<String, List<Workload>> known = new LinkedHashMap<>();
     List<Workload> everything =
-        Stream.concat(statements(scale).stream(), Tpch.queries(scale).stream()).toList();
+        Stream.concat(statements(scale).stream(), Tpch.queries(Tpch.Format.VECTORS, scale).stream())
+            .toList();
     known.put("all", everything);
-    known.put("tpch", Tpch.queries(scale));
+    for (Tpch.Format format : Tpch.Format.values()) {
+      known.put(format.group(), Tpch.queries(format, scale));
+    }
     known.put(
         "main",
         everything.stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
@@ -150,7 +153,7 @@ final class Workloads {
         List.of(
             new Changes("changes-tenfold", BenchTable.UPDATED_TENFOLD),
             new Changes("changes-late", BenchTable.UPDATED_LATE));
-    Stream.of(everything, Sweep.all(), variantReads(), feeds)
+    Stream.concat(List.copyOf(known.values()).stream(), Stream.of(feeds))
         .flatMap(List::stream)
         .forEach(workload -> known.put(workload.name(), List.of(workload)));
     List<Workload> found = known.get(name);

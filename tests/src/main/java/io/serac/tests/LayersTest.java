@@ -35,7 +35,8 @@ class LayersTest {
           List.of("plan.operator", "plan.changes"),
           List.of("plan.scan", "plan.files", "plan.join", "plan.merge", "plan.shuffle"),
           List.of("plan.compute"),
-          List.of("plan.rows", "plan.write", "plan.comet"),
+          List.of("plan.rows", "plan.write"),
+          List.of("plan.comet"),
           List.of("delta.write"),
           List.of("plan", "procedure"));
 

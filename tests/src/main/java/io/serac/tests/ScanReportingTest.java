@@ -95,6 +95,7 @@ class ScanReportingTest {
                     WriteMetrics.declared(),
                     Stream.of(
                         ComputeMetrics.ROWS_TO_COMET,
+                        ComputeMetrics.ROWS_FROM_COMET,
                         WriteMetrics.MASKED_POSITIONS,
                         ShuffleMetrics.SHUFFLED_ROWS,
                         ShuffleMetrics.SORTED_ROWS,

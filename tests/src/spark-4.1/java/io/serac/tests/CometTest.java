@@ -2,20 +2,31 @@ package io.serac.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.serac.spark.internal.bridge.NativeMemory;
+import io.serac.tests.support.ChildJvm;
 import io.serac.tests.support.DeltaTable;
+import io.serac.tests.support.Failure;
 import io.serac.tests.support.Leaks;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Run;
+import io.serac.tests.support.Scratch;
 import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.reflect.MethodUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Comet's operators over Serac's scans. Only the Gradle task {@code testComet} runs this. */
 class CometTest {
@@ -32,8 +43,12 @@ class CometTest {
 
   @AfterEach
   void nothingIsStillHeld() throws ReflectiveOperationException {
+    assertNothingIsHeld(NUMBERS);
+  }
+
+  static void assertNothingIsHeld(TestTable table) throws ReflectiveOperationException {
     Spark.awaitTasks();
-    Leaks.assertNone(NUMBERS);
+    Leaks.assertNone(table);
     Object allocator =
         Class.forName("org.apache.comet.package").getMethod("CometArrowAllocator").invoke(null);
     assertThat(MethodUtils.invokeMethod(allocator, "getAllocatedMemory"))
@@ -76,7 +91,9 @@ class CometTest {
                 """)
             .sql("DELETE FROM {t} WHERE id % 9 = 0")
             .sql("ALTER TABLE {t} ADD COLUMN added string");
-    assertOnComet(table.query("SELECT a.* FROM {t} a JOIN {t} b ON a.id = b.id + 1"));
+    Statement join = table.query("SELECT a.* FROM {t} a JOIN {t} b ON a.id = b.id + 1");
+    assertOnComet(join);
+    assertOnComet(join.with("spark.comet.convert.parquet.enabled", true));
   }
 
   @Test
@@ -104,17 +121,68 @@ class CometTest {
     assertThat(joined.plan()).contains("CometHashAggregate").doesNotContain("partialAggregate");
   }
 
-  @Test
-  void theKeysOfABroadcastJoinStillFilterTheScan() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theKeysOfABroadcastJoinStillFilterTheScan(boolean isAdaptive) {
+    String keys = "(SELECT id FROM " + numbers(20) + " WHERE id > 9)";
     Run run =
         assertOnComet(
             NUMBERS
-                .query(
-                    "SELECT * FROM {t} JOIN (SELECT id FROM "
-                        + numbers(20)
-                        + " WHERE id > 9) USING (id)")
+                .query("SELECT /*+ BROADCAST(k) */ * FROM {t} JOIN " + keys + " k USING (id)")
+                .with(Settings.ADAPTIVE, isAdaptive)
                 .with(Settings.FILTERED_ROWS, 1));
+
+    assertThat(run.plan()).contains("CometBroadcastHashJoin");
+    assertThat(run.total("seracJoinKeys")).isEqualTo(isAdaptive ? 9 : 0);
     assertThat(run.total(SHARED)).isLessThan(100);
+  }
+
+  @Test
+  void aCancelledJobFreesBothSides() throws Exception {
+    // The join has 20 billion rows, so it is still running when it is cancelled.
+    Statement endless =
+        NUMBERS
+            .query(
+                "SELECT /*+ BROADCAST(b, c) */ sum(hash(a.data, b.data, c.id)) FROM {t} a JOIN {t}"
+                    + " b ON a.id % 2 = b.id % 2 JOIN {t} c ON b.id % 2 = c.id % 2")
+            .with(Settings.BATCH_SIZE, 50);
+    CompletableFuture<Failure> running = CompletableFuture.supplyAsync(endless::failure);
+    long busySince = System.nanoTime();
+    while (System.nanoTime() - busySince < TimeUnit.SECONDS.toNanos(1) && !running.isDone()) {
+      Thread.sleep(10);
+      busySince = NativeMemory.openReaders() > 0 ? busySince : System.nanoTime();
+    }
+
+    Spark.session().sparkContext().cancelAllJobs();
+
+    assertThat(running.get().messages()).contains("cancel");
+  }
+
+  @Test
+  void anUntestedCometKeepsItsOwnScansAndGetsOneWarning() throws Exception {
+    Path folder = Files.createDirectory(Scratch.newPath("-version"));
+    Files.writeString(folder.resolve("comet-git-info.properties"), "git.build.version=9.0.0");
+
+    List<String> output =
+        ChildJvm.run(
+            jars -> Stream.concat(Stream.of(folder.toString()), jars),
+            List.of(),
+            ActivationTest.Jobs.class,
+            Scratch.warehouse().toString(),
+            numbers(3).name(),
+            "spark.plugins=org.apache.spark.CometPlugin,"
+                + Spark.PLUGIN
+                + " spark.memory.offHeap.enabled=true spark.memory.offHeap.size=1g"
+                + " spark.shuffle.manager=org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager");
+
+    assertThat(output)
+        .contains("rows [[1], [2]]")
+        .anyMatch(line -> line.startsWith("scan CometIcebergNativeScan"));
+    assertThat(output)
+        .filteredOn(line -> line.contains("Serac cannot hand"))
+        .singleElement()
+        .asString()
+        .contains("Comet 9.0.0");
   }
 
   @Test

@@ -70,7 +70,10 @@ class ComputeDifferentialTest {
       compare(seed, top());
     }
     compare(seed, join());
-    assertThat(nativeRows).as("rows computed natively").isGreaterThan(2 * ROWS);
+    // Comet reads plain Parquet itself.
+    if (!(Spark.HAS_COMET && source.startsWith("parquet."))) {
+      assertThat(nativeRows).as("rows computed natively").isGreaterThan(2 * ROWS);
+    }
     Leaks.assertNone(table);
   }
 

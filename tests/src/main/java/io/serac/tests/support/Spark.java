@@ -24,7 +24,7 @@ public final class Spark {
   public static final String CATALOG = "lake";
 
   /** Whether Comet is on too, as it is in the Gradle task {@code testComet}. */
-  private static final boolean HAS_COMET = Boolean.getBoolean("serac.comet");
+  public static final boolean HAS_COMET = Boolean.getBoolean("serac.comet");
 
   private static final CyclicBarrier BOTH_CORES = new CyclicBarrier(2);
 

@@ -20,6 +20,10 @@ public final class ComputeMetrics {
   public static final Metric ROWS_TO_COMET =
       new Metric.Count("seracRowsToComet", "rows handed to Comet in batches");
 
+  /** The hand-off from Comet to a writer declares this one. */
+  public static final Metric ROWS_FROM_COMET =
+      new Metric.Count("seracRowsFromComet", "rows taken from Comet in batches");
+
   private ComputeMetrics() {}
 
   public static Stream<Metric> declared() {

@@ -6,9 +6,9 @@ import io.serac.spark.internal.plan.changes.ChangeTableRule;
 import io.serac.spark.internal.plan.changes.ChangelogViewRule;
 import io.serac.spark.internal.plan.changes.HeldRelations;
 import io.serac.spark.internal.plan.changes.LineageRule;
+import io.serac.spark.internal.plan.comet.CometRules;
 import io.serac.spark.internal.plan.comet.HandOffRule;
 import io.serac.spark.internal.plan.compute.ComputeRule;
-import io.serac.spark.internal.plan.compute.JoinKeysRule;
 import io.serac.spark.internal.plan.files.ChangeFeedStrategy;
 import io.serac.spark.internal.plan.files.DeltaLogRule;
 import io.serac.spark.internal.plan.files.DeltaScanRule;
@@ -64,19 +64,19 @@ public final class Rules {
     extensions.injectQueryStagePrepRule(DeltaScanRule::new);
     extensions.injectQueryStagePrepRule(DeltaVectorRule::new);
     extensions.injectQueryStagePrepRule(ComputeRule::new);
-    extensions.injectQueryStagePrepRule(session -> new FeedBatchesRule());
+    extensions.injectQueryStagePrepRule(FeedBatchesRule::new);
     extensions.injectQueryStagePrepRule(HandOffRule::new);
     extensions.injectColumnar(session -> beforeTransitions(new DeltaScanRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new DeltaVectorRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new ComputeRule(session)));
-    extensions.injectColumnar(session -> beforeTransitions(new FeedBatchesRule()));
+    extensions.injectColumnar(session -> beforeTransitions(new FeedBatchesRule(session)));
     extensions.injectColumnar(session -> beforeTransitions(new HandOffRule(session)));
     // AQE has cut the plan into stages by now, so it does not see the node that this rule puts
     // between a join and its broadcast.
-    extensions.injectColumnar(session -> beforeTransitions(new JoinKeysRule(session)));
+    extensions.injectColumnar(session -> beforeTransitions(CometRules.joinKeys(session)));
     extensions.injectColumnar(session -> new NativeRowsRule());
     // Spark runs the rules that follow the transitions in reverse, so this precedes the one above.
-    extensions.injectColumnar(session -> afterTransitions(HandOffRule.cleanUp(session)));
+    extensions.injectColumnar(session -> afterTransitions(CometRules.connect(session)));
   }
 
   private static ColumnarRule afterTransitions(Rule<SparkPlan> rule) {

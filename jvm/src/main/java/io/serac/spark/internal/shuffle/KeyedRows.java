@@ -27,7 +27,7 @@ public record KeyedRows(StructType type, int kept, List<RowKey> keys, long memor
     NativeSorter.check(Encoded.of(spec()));
   }
 
-  KeyedSpec spec() {
+  public KeyedSpec spec() {
     return new KeyedSpec(SparkTypes.fields(type, false), kept, keys);
   }
 
@@ -36,7 +36,7 @@ public record KeyedRows(StructType type, int kept, List<RowKey> keys, long memor
   }
 
   /** Prepares the executor for native work. These steps have no stock path to fall back to. */
-  void startTask() {
+  public void startTask() {
     NativeLibrary.require();
     NativeMemory.limitTo(memoryMax);
   }

@@ -37,16 +37,6 @@ public final class HandOffRule extends Rule<SparkPlan> {
     this.session = session;
   }
 
-  /** The rule that removes the marks which Comet did not take. */
-  public static Rule<SparkPlan> cleanUp(SparkSession session) {
-    return new Rule<>() {
-      @Override
-      public SparkPlan apply(SparkPlan plan) {
-        return Comet.takesBatches(session) ? CometSeam.withoutUnusedHandOffs(plan) : plan;
-      }
-    };
-  }
-
   @Override
   public SparkPlan apply(SparkPlan plan) {
     return Comet.takesBatches(session) ? rewrite(plan, false) : plan;

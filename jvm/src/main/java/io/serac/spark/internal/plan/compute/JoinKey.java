@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type that of the keys. An integer column may be narrower
  */
-record JoinKey(Expression column, DataType type, Values values) implements Serializable {
+public record JoinKey(Expression column, DataType type, Values values) implements Serializable {
   /** Waits for the keys, which may repeat and may be null. It has none if they are not known. */
-  interface Values extends Serializable {
+  public interface Values extends Serializable {
     Optional<Iterator<@Nullable Object>> get();
   }
 
   /** With more keys than these, sending them to each task would cost more than they save. */
-  private static final int MAX_INTEGER_KEYS = 250_000;
+  public static final int MAX_INTEGER_KEYS = 250_000;
 
   private static final int MAX_OTHER_KEYS = 10_000;
   private static final int MAX_KEY_BYTES = 1 << 20;

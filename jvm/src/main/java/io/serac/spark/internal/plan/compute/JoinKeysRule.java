@@ -32,9 +32,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JoinKeysRule extends Rule<SparkPlan> {
   private final SparkSession session;
+  private final ForeignPlans foreign;
 
-  public JoinKeysRule(SparkSession session) {
+  public JoinKeysRule(SparkSession session, ForeignPlans foreign) {
     this.session = session;
+    this.foreign = foreign;
   }
 
   @Override
@@ -45,11 +47,10 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
       SparkPlan rows = rewritten.children().head();
       return isEnabled() ? withKeys(rows, target.get()) : rows;
     }
-    return rewritten instanceof BroadcastHashJoinExec join
+    return foreign.asSparkNode(rewritten) instanceof BroadcastHashJoinExec join
             && (join.joinType() instanceof InnerLike || join.joinType() instanceof LeftSemi$)
             && isEnabled()
-            && !Comet.takesBatches(session)
-        ? withKeys(join)
+        ? withKeys(rewritten, join)
         : rewritten;
   }
 
@@ -73,27 +74,35 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
     return () -> merge.valuesOf(index).map(List::iterator);
   }
 
+  /** {@code plan} is {@code join} itself, or a foreign node that does its work. */
   @SuppressWarnings("ReferenceEquality")
-  private SparkPlan withKeys(BroadcastHashJoinExec join) {
-    boolean buildsLeft = join.buildSide() instanceof BuildLeft$;
+  private SparkPlan withKeys(SparkPlan plan, BroadcastHashJoinExec join) {
+    boolean isForeign = plan != join;
+    if (!isForeign && Comet.takesBatches(session) && !plan.conf().adaptiveExecutionEnabled()) {
+      // Comet has yet to convert this join, and would not with a node above its broadcast.
+      return plan;
+    }
+    boolean buildsLeft = buildsLeft(join);
     List<Expression> buildKeys = Scala.toJava(buildsLeft ? join.leftKeys() : join.rightKeys());
     List<Expression> probeKeys = Scala.toJava(buildsLeft ? join.rightKeys() : join.leftKeys());
     JoinKeySource source = new JoinKeySource();
-    SparkPlan probe = probeSide(join);
+    SparkPlan build = buildSide(plan, join);
+    SparkPlan probe = probeSide(plan, join);
     for (int index = 0; index < probeKeys.size(); index++) {
-      DataType type = probeKeys.get(index).dataType();
-      if (SparkValues.isNative(type) && type.equals(buildKeys.get(index).dataType())) {
-        probe =
-            addKey(
-                    probe,
-                    new JoinKey(probeKeys.get(index), type, source.valuesOf(buildKeys, index)))
-                .orElse(probe);
+      Expression column = probeKeys.get(index);
+      DataType type = buildKeys.get(index).dataType();
+      Optional<JoinKey.Values> values =
+          isForeign
+              ? foreign.keysOf(build, buildKeys.get(index))
+              : Optional.of(source.valuesOf(buildKeys, index));
+      if (values.isPresent() && SparkValues.isNative(type) && type.equals(column.dataType())) {
+        probe = addKey(probe, new JoinKey(column, type, values.get())).orElse(probe);
       }
     }
-    if (probe == probeSide(join)) {
-      return join;
+    if (probe == probeSide(plan, join)) {
+      return plan;
     }
-    return withSides(join, probe, source.over(buildsLeft ? join.left() : join.right()));
+    return withSides(plan, join, probe, isForeign ? build : source.over(build));
   }
 
   /**
@@ -113,22 +122,27 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
       return Optional.of(node)
           .filter(ComputeExec::onlyFilters)
           .map(found -> found.withJoinKey(key));
-    } else if (!Scala.toJava(plan.expressions()).stream().allMatch(Expression::deterministic)) {
+    }
+    SparkPlan node = foreign.asSparkNode(plan);
+    if (!Scala.toJava(node.expressions()).stream().allMatch(Expression::deterministic)) {
       return Optional.empty();
-    } else if (plan instanceof ProjectExec project) {
-      return addKey(project.child(), key.on(Fragment.inline(key.column(), project)))
-          .map(child -> plan.mapChildren(unused -> child));
+    } else if (node instanceof ProjectExec project) {
+      return addKeyBelow(plan, key.on(Fragment.inline(key.column(), project)));
     }
     Optional<Fragment> fragment = Fragment.of(plan);
     if (fragment.isPresent()) {
       return addKey(new FragmentPlanner(session, fragment.get()).filterOnly(), key);
-    } else if (plan instanceof FilterExec filter) {
-      return addKey(filter.child(), key).map(child -> plan.mapChildren(unused -> child));
-    } else if (plan instanceof BroadcastHashJoinExec join) {
-      SparkPlan build = join.buildSide() instanceof BuildLeft$ ? join.left() : join.right();
-      return addKey(probeSide(join), key).map(probe -> withSides(join, probe, build));
+    } else if (node instanceof FilterExec) {
+      return addKeyBelow(plan, key);
+    } else if (node instanceof BroadcastHashJoinExec join) {
+      return addKey(probeSide(plan, join), key)
+          .map(probe -> withSides(plan, join, probe, buildSide(plan, join)));
     }
     return Optional.empty();
+  }
+
+  private Optional<SparkPlan> addKeyBelow(SparkPlan plan, JoinKey key) {
+    return addKey(plan.children().head(), key).map(child -> plan.mapChildren(unused -> child));
   }
 
   /** The column that {@code expression} is, or is a field of. */
@@ -139,13 +153,21 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
     return expression instanceof Attribute column ? column : null;
   }
 
-  private static SparkPlan probeSide(BroadcastHashJoinExec join) {
-    return join.buildSide() instanceof BuildLeft$ ? join.right() : join.left();
+  private static boolean buildsLeft(BroadcastHashJoinExec join) {
+    return join.buildSide() instanceof BuildLeft$;
   }
 
-  private static SparkPlan withSides(BroadcastHashJoinExec join, SparkPlan probe, SparkPlan build) {
-    boolean buildsLeft = join.buildSide() instanceof BuildLeft$;
-    return join.withNewChildren(
-        Scala.list(buildsLeft ? List.of(build, probe) : List.of(probe, build)));
+  private static SparkPlan buildSide(SparkPlan plan, BroadcastHashJoinExec join) {
+    return plan.children().apply(buildsLeft(join) ? 0 : 1);
+  }
+
+  private static SparkPlan probeSide(SparkPlan plan, BroadcastHashJoinExec join) {
+    return plan.children().apply(buildsLeft(join) ? 1 : 0);
+  }
+
+  private static SparkPlan withSides(
+      SparkPlan plan, BroadcastHashJoinExec join, SparkPlan probe, SparkPlan build) {
+    return plan.withNewChildren(
+        Scala.list(buildsLeft(join) ? List.of(build, probe) : List.of(probe, build)));
   }
 }

@@ -149,7 +149,7 @@ record KeySource(LogicalPlan plan, Attribute key, long scannedRows, long conditi
   }
 
   /** A bloom filter does not count, since its own source is likely to filter the target already. */
-  private static long conditionsIn(LogicalPlan plan) {
+  static long conditionsIn(LogicalPlan plan) {
     List<Expression> own =
         plan instanceof Filter filter
             ? ExprTranslator.operands(filter.condition(), And.class)

@@ -119,7 +119,7 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
     if (plan instanceof Join found) {
       EquiJoin join = new EquiJoin(found);
       int side = join.sideOf(key);
-      if (!join.shrinksWith(side)) {
+      if (!join.shrinksWith(side) || thinsEnoughForComet(join, side)) {
         return plan;
       }
       // Dynamic partition pruning needs its join's small side to stay as it is, to reuse it.
@@ -138,8 +138,9 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
     }
     LogicalPlan scan = plan instanceof Filter existing ? existing.child() : plan;
     if (KeySource.isScan(scan)) {
-      // Comet's broadcasts give no keys to a scan, so beside it those joins get a filter too.
-      return route.isShuffled || Comet.takesBatches(session())
+      // Comet's broadcasts give keys to a scan only under adaptive execution.
+      return route.isShuffled
+              || (Comet.takesBatches(session()) && !plan.conf().adaptiveExecutionEnabled())
           ? withBloomFilter(plan, scan, key, route)
           : plan;
     }
@@ -148,6 +149,19 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
     return KeySource.inputColumn(plan, key)
         .map(input -> plan.mapChildren(child -> filter(child, input, below)))
         .orElse(plan);
+  }
+
+  /**
+   * Whether {@code side} meets a filtered broadcast in {@code join}. Comet shuffles the few rows
+   * that such a join leaves in less time than the job that builds a bloom filter takes.
+   */
+  private static boolean thinsEnoughForComet(EquiJoin join, int side) {
+    LogicalPlan other = join.side(1 - side);
+    return Comet.takesBatches(session())
+        && join.dropsUnmatched(side)
+        && planner().JoinSelection().canBroadcastBySize(other, other.conf())
+        && KeySource.scannedRows(other) < KeySource.scannedRows(join.side(side))
+        && KeySource.conditionsIn(other) > 0;
   }
 
   /** {@code plan} is {@code scan}, or a filter directly above it. */

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.plan.write;
 
 import io.serac.spark.internal.catalyst.Plans;
+import io.serac.spark.internal.config.Comet;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.plan.operator.BatchConsumer;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 
@@ -21,12 +23,18 @@ import org.apache.spark.sql.execution.datasources.LogicalRelation;
  */
 public record FeedBatches(List<Integer> written) implements Operator {
 
-  /** Puts the operator above {@code query}, if that is one scan with filters and projections. */
+  /**
+   * Puts the operator above {@code query}, if that is one scan with filters and projections. Comet
+   * may compute any query in batches. Adaptive execution keeps a user's repartitioning only at the
+   * top of a plan, though.
+   */
   static LogicalPlan ifPossible(LogicalPlan query, List<Integer> written, SparkSession session) {
     LogicalPlan scan = ScanChain.endOf(query);
-    return Setting.BATCH_WRITE.in(session)
-            && !scan.isStreaming()
-            && (scan instanceof LogicalRelation || Plans.icebergScanOf(scan).isPresent())
+    boolean mayGiveBatches =
+        scan instanceof LogicalRelation
+            || Plans.icebergScanOf(scan).isPresent()
+            || (Comet.takesBatches(session) && !(scan instanceof RepartitionOperation));
+    return Setting.BATCH_WRITE.in(session) && !scan.isStreaming() && mayGiveBatches
         ? new LogicalOperator(new FeedBatches(written), query)
         : query;
   }

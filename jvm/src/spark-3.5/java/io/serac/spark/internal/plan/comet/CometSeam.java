@@ -1,19 +1,27 @@
 package io.serac.spark.internal.plan.comet;
 
 import io.serac.spark.internal.catalyst.ColumnSelection;
+import io.serac.spark.internal.plan.compute.ForeignPlans;
+import java.util.Optional;
 import org.apache.spark.sql.execution.SparkPlan;
 
-/**
- * A stub that lets shared code compile. No Comet for Spark 3.5 was tested, so it is never called.
- */
+/** Lets shared code compile on a Spark line for which no Comet was tested. It changes no plan. */
 final class CometSeam {
   private CometSeam() {}
 
   static SparkPlan handOff(ColumnSelection columns, SparkPlan source) {
-    throw new IllegalStateException("No Comet takes batches on Spark 3.5");
+    throw new IllegalStateException("No Comet takes batches on this Spark");
+  }
+
+  static ForeignPlans plans() {
+    return ForeignPlans.NONE;
+  }
+
+  static Optional<SparkPlan> batchesOf(SparkPlan rows, long memoryMax) {
+    return Optional.empty();
   }
 
   static SparkPlan withoutUnusedHandOffs(SparkPlan plan) {
-    throw new IllegalStateException("No Comet takes batches on Spark 3.5");
+    return plan;
   }
 }
