@@ -1,18 +1,19 @@
 //! The inner loops of a scan, behind safe functions.
 //!
-//! Each kernel with hand-written AVX2 or BMI2 code also has a portable version. The choice is made
+//! Each kernel with hand-written AVX2, BMI2 or NEON code also has a portable version. The choice is made
 //! at run time, and a property test checks that both give the same results.
 
 mod bits;
 mod compress;
 mod cpu;
+mod flags;
 mod mask;
 mod rearrange;
 mod strings;
 mod unpack;
 
 pub use compress::{Lane, compress, compress_bytes};
-pub use cpu::vectorized;
+pub use cpu::{instruction_set, vectorized};
 pub use mask::Mask;
 pub use rearrange::{gather, spread};
 pub use strings::Strings;

@@ -241,19 +241,14 @@ pub(crate) fn ones_of(mut word: u64) -> impl Iterator<Item = usize> {
 }
 
 /// Packs the results of `test` on up to 64 values into a word. The results are first stored as
-/// bytes, which vectorizes well. One multiplication then gathers the low bits of eight bytes.
+/// bytes, which vectorizes well.
 #[inline(always)]
 fn pack<T: Copy>(values: &[T], test: &impl Fn(T) -> bool) -> u64 {
     let mut flags = [0u8; 64];
     for (flag, &value) in flags.iter_mut().zip(values) {
         *flag = u8::from(test(value));
     }
-    let mut word = 0;
-    for (index, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-        let byte = u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        word |= byte << (index * 8);
-    }
-    word
+    crate::flags::to_word(&flags)
 }
 
 impl FromIterator<bool> for Mask {

@@ -21,6 +21,9 @@ use crate::thrift::{I64, LIST, STRUCT, for_each_field, list_header, skip, zigzag
 /// storage the page indexes too.
 const LOCAL_TAIL_BYTES: u64 = 8 << 10;
 const REMOTE_TAIL_BYTES: u64 = 128 << 10;
+/// A large remote file gets a longer tail, since its page indexes grow with it.
+const TAIL_DIVISOR: u64 = 200;
+const MAX_TAIL_BYTES: u64 = 512 << 10;
 /// A remote file this small is fetched whole.
 const SMALL_FILE_BYTES: u64 = 256 << 10;
 /// A footer takes up to about this many times its stored size, with its decoded form.
@@ -86,7 +89,7 @@ fn fetch(file: &mut InputFile, reservation: &mut Reservation) -> Result<Bytes> {
     let tail_bytes = match size {
         _ if file.is_local() => size.min(LOCAL_TAIL_BYTES),
         ..=SMALL_FILE_BYTES => size,
-        _ => REMOTE_TAIL_BYTES,
+        _ => (size / TAIL_DIVISOR).clamp(REMOTE_TAIL_BYTES, MAX_TAIL_BYTES),
     };
     reservation.resize_or_wait(tail_bytes as usize)?;
     file.keep_tail(tail_bytes)?;

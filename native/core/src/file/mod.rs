@@ -5,6 +5,7 @@ mod bloom;
 mod deleted;
 mod footer;
 mod name_matching;
+mod next_group;
 mod page_index;
 mod plan;
 mod prune;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 pub use deleted::{Deleted, KeyProbe};
 use footer::RowGroup;
+use next_group::NextGroup;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use plan::{ColumnPlan, Fill, LeafPlan};
 pub use plan::{Projection, constant_column};
@@ -81,6 +83,8 @@ struct OpenFile {
     equality_columns: Vec<usize>,
     /// Whether deleted rows are marked in a column, and not dropped.
     keeps_deleted: bool,
+    /// Whether a `LIMIT` may end the read after a few rows, so that little should be fetched ahead.
+    may_end_early: bool,
 }
 
 impl OpenFile {
@@ -104,6 +108,7 @@ impl OpenFile {
             meter: Meter::new(&context.budget),
             equality_columns: options.equality_columns.clone(),
             keeps_deleted: columns.iter().any(|column| column.fill == Fill::Deleted),
+            may_end_early: options.first_batch_rows != usize::MAX,
             columns,
         };
         let mut wanted = VecDeque::new();
@@ -132,6 +137,12 @@ impl OpenFile {
     fn chunk(&self, group: RowGroup, leaf: &LeafPlan) -> &ColumnChunkMetaData {
         self.footer.row_group(group.index).column(leaf.column)
     }
+
+    /// The size in the file of the wanted columns of `group`.
+    fn stored_bytes(&self, group: RowGroup) -> u64 {
+        let chunks = (self.leaves()).map(|leaf| footer::byte_range(self.chunk(group, leaf)));
+        chunks.map(|chunk| chunk.end - chunk.start).sum()
+    }
 }
 
 /// A stream of batches from one file. Every error names the file.
@@ -149,6 +160,8 @@ pub struct FileReader {
     waiting: VecDeque<RowGroup>,
     first_row: usize,
     current: Option<OpenRowGroup>,
+    /// The bytes of the first waiting row group, if they have been requested.
+    next: Option<NextGroup>,
     shortfall: Shortfall,
     /// Set when the reservation grew past the budget for a huge value that is no longer needed. The
     /// next call reopens the row group with a smaller reservation.
@@ -177,6 +190,7 @@ impl FileReader {
             waiting,
             first_row: 0,
             current: None,
+            next: None,
             shortfall: Shortfall::default(),
             should_shrink_reservation: false,
             wanted_batch_rows: options.batch_rows.max(1),
@@ -267,6 +281,7 @@ impl FileReader {
                 limits,
                 &self.filter.pruning,
                 dropped,
+                self.next.take(),
             ) {
                 Ok(opened) => self.current = opened,
                 Err(error) => {
@@ -276,8 +291,12 @@ impl FileReader {
             }
             self.waiting.pop_front();
             self.first_row = 0;
-            if self.current.is_some() {
+            if let Some(opened) = &self.current {
                 self.batch_rows = self.batch_rows.min(limits.max_rows);
+                // Nothing is known yet of the next row group's pages, so this one stands in for it.
+                if opened.reads_nearly_all && !file.input.is_local() && !file.may_end_early {
+                    self.next = (self.waiting.front()).and_then(|&g| NextGroup::fetch(file, g));
+                }
                 return Ok(true);
             }
             self.file.context.metrics.row_groups_skipped.add(1);
@@ -339,6 +358,7 @@ impl FileReader {
     /// Closes the open row group, so that it is reopened at its next row with a new reservation.
     fn suspend(&mut self) {
         if let Some(open) = self.current.take() {
+            self.next = None;
             self.waiting.push_front(open.group);
             self.first_row = open.suspend();
         }

@@ -70,7 +70,10 @@ impl<'a> Pruner<'a> {
     pub fn dictionary_column(&self) -> Option<usize> {
         let leaf = self.leaf?;
         let is_complete = is_dictionary_only(self.file.chunk(self.group, leaf));
-        (is_complete && self.condition.looks_at_values() && !self.nulls_may_pass())
+        // On remote storage the dictionary costs a round trip, and it seldom rules out a range that
+        // the statistics allow.
+        let is_worth = self.file.input.is_local() || self.condition.candidates.is_some();
+        (is_complete && is_worth && self.condition.looks_at_values() && !self.nulls_may_pass())
             .then_some(leaf.column)
     }
 

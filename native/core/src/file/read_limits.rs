@@ -9,12 +9,11 @@ use super::OpenFile;
 use super::footer::RowGroup;
 use super::sizing::SizeEstimate;
 use crate::Result;
+use crate::io::MAX_REQUEST_BYTES;
 
 /// The size of a local read: large enough that the call costs little more than copying the bytes,
 /// and small enough to fit the L2 cache.
 const LOCAL_SEGMENT: u64 = 128 << 10;
-/// The largest remote read. At this size, transfer takes more of the time than latency does.
-const REMOTE_SEGMENT: u64 = 8 << 20;
 /// The usual rows in a batch, which are enough to amortize the fixed cost of each column.
 pub const USUAL_BATCH_ROWS: usize = 4096;
 /// A batch of narrow rows grows past the usual row count up to this size, which fits the L2 cache.
@@ -39,7 +38,10 @@ const LEAST_RECYCLING_BYTES: usize = 8 << 20;
 #[derive(Clone, Copy, Debug)]
 pub struct ReadLimits {
     /// The size of one column's reads. If `None`, each page is fetched as it is needed.
-    pub segment: Option<u64>,
+    segment: Option<u64>,
+    /// Set to the stored size of the wanted columns if they are all fetched at once, which takes the
+    /// fewest requests. It overrides `segment`.
+    whole: Option<u64>,
     pub max_rows: usize,
     /// A batch's target size in decoded bytes: the first for wide rows, the second for narrow ones.
     batch_bytes: usize,
@@ -111,6 +113,16 @@ impl ReadLimits {
         Ok(limits)
     }
 
+    /// The size of one column's reads, unless each page is fetched as it is needed.
+    pub fn segment_bytes(&self) -> Option<u64> {
+        self.whole.map(|_| MAX_REQUEST_BYTES).or(self.segment)
+    }
+
+    /// How many bytes a column may request before it needs them.
+    pub fn prefetch_bytes(&self) -> u64 {
+        self.whole.or(self.segment).unwrap_or(0)
+    }
+
     /// The most decoded bytes in a batch of more than one row.
     pub fn max_batch_bytes(&self) -> usize {
         self.batch_bytes + self.batch_bytes / 4
@@ -131,20 +143,25 @@ impl ReadLimits {
         wanted_rows: usize,
     ) -> Self {
         let budget = &file.context.budget;
-        let segment = match file.input.is_local() {
-            true => LOCAL_SEGMENT,
-            // Half of the task's share goes to reads, and each column holds one read while it
-            // awaits another. So a read gets a quarter of the share, divided among the columns.
+        let (segment, whole) = match file.input.is_local() {
+            true => (LOCAL_SEGMENT, None),
+            // A column holds up to three reads, so the reads of all columns get three quarters of
+            // the task's share. A row group that fits into that is not cut up at all.
             false => {
-                let share = budget.spare_share() + file.meter.reserved();
-                let each = share.min(budget.share()) / 4 / file.leaves().count().max(1);
-                (each as u64).clamp(LOCAL_SEGMENT, REMOTE_SEGMENT)
+                let share = (budget.spare_share() + file.meter.reserved()).min(budget.share());
+                let each = share / 4 / file.leaves().count().max(1);
+                let fits = |&bytes: &u64| !file.may_end_early && bytes <= share as u64 / 4 * 3;
+                (
+                    (each as u64).clamp(LOCAL_SEGMENT, MAX_REQUEST_BYTES),
+                    Some(file.stored_bytes(group)).filter(fits),
+                )
             }
         };
         let batch_bytes =
             (budget.share().max(sizes.pages) / 8).clamp(LEAST_BATCH_BYTES, MAX_BATCH_BYTES);
         let mut limits = Self {
             segment: Some(segment),
+            whole,
             max_rows: COUNT_ONLY_BATCH_ROWS,
             batch_bytes,
             narrow_batch_bytes: batch_bytes.min(CACHED_BATCH_BYTES),
@@ -171,7 +188,8 @@ impl ReadLimits {
     }
 
     fn fetched(&self, sizes: &SizeEstimate) -> usize {
-        self.segment.map_or(0, |segment| sizes.fetched(segment))
+        let segment = self.whole.or(self.segment);
+        segment.map_or(0, |segment| sizes.fetched(segment))
     }
 
     /// Halves the reads or the batches while the memory exceeds `share`, provided that they make up
@@ -181,6 +199,7 @@ impl ReadLimits {
             let total = self.memory(sizes);
             let is_worth = |part: usize| total > usable || part > total / 4;
             match self.segment {
+                _ if self.whole.is_some() => self.whole = None,
                 Some(segment) if segment > LEAST_SEGMENT && is_worth(self.fetched(sizes)) => {
                     self.segment = Some(segment / 2);
                 }
@@ -195,6 +214,7 @@ impl ReadLimits {
     /// Switches to recycling pages. Most of the reservation goes to the batch, because the larger a
     /// batch is, the less often each page is decompressed.
     fn recycle(&mut self, file: &OpenFile, sizes: &SizeEstimate) {
+        self.whole = None;
         let room = self.reserved.saturating_sub(self.scratch);
         let resident = room / 4;
         self.resident_bytes = Some(resident);

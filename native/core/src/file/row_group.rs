@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::OpenFile;
 use super::deleted::Deleted;
 use super::footer::{self, RowGroup};
+use super::next_group::NextGroup;
 use super::page_index::PageIndex;
 use super::plan::LeafPlan;
 use super::prune::Pruner;
@@ -14,7 +15,7 @@ use super::reads::{plan_reads, split_at};
 use crate::Result;
 use crate::decode::{BatchBudget, Chunk, ChunkDecoder, Pages};
 use crate::filter::{Filter, Ranges};
-use crate::io::Segments;
+use crate::io::{ColumnReads, Segments};
 use crate::memory::Charge;
 use crate::metrics::Metrics;
 use crate::schema::Primitive;
@@ -29,9 +30,13 @@ pub struct OpenRowGroup {
     pub next_row: usize,
     pub limits: ReadLimits,
     pub batch_budget: BatchBudget,
+    /// Whether at most a tenth of the wanted columns' bytes are skipped.
+    pub reads_nearly_all: bool,
     metrics: Arc<Metrics>,
     /// The charge for the memory of the page index and the fetched segments.
     _charge: Charge,
+    /// Keeps the bytes that were fetched before this row group was opened in the budget.
+    _fetched_early: Option<NextGroup>,
 }
 
 impl OpenRowGroup {
@@ -44,6 +49,7 @@ impl OpenRowGroup {
         limits: ReadLimits,
         filter: &Filter,
         dropped: &Deleted,
+        fetched_early: Option<NextGroup>,
     ) -> Result<Option<Self>> {
         let live_blocks = |rows| dropped.live_blocks(group.positions(rows));
         if !live_blocks(0..group.rows).any(|live| live.any()) {
@@ -92,18 +98,29 @@ impl OpenRowGroup {
             .filter_map(|c| Pruner::new(file, group, c).dictionary_column())
             .collect();
         let plans = file.leaves().map(|leaf| {
-            let Some(segment) = limits.segment else {
-                return Vec::new();
+            let Some(segment) = limits.segment_bytes() else {
+                return ColumnReads::default();
             };
-            let mut plan = plan_reads(file, group, leaf, &index, segment, is_wanted);
-            if dictionary_columns.contains(&leaf.column) {
-                // The dictionary may rule out the row group, so it is fetched without data pages.
-                split_at(&mut plan, file.chunk(group, leaf).data_page_offset() as u64);
+            let mut segments = plan_reads(file, group, leaf, &index, segment, is_wanted);
+            let waits_for_dictionary = dictionary_columns.contains(&leaf.column);
+            if waits_for_dictionary {
+                split_at(
+                    &mut segments,
+                    file.chunk(group, leaf).data_page_offset() as u64,
+                );
             }
-            plan
+            ColumnReads {
+                segments,
+                waits_for_dictionary,
+            }
         });
-        let segments = Segments::for_columns(&file.input, plans.collect());
-        let prefetch_bytes = limits.segment.unwrap_or(0);
+        let plans = Vec::from_iter(plans);
+        let planned: u64 = plans.iter().map(ColumnReads::bytes).sum();
+        let prefetch_bytes = limits.prefetch_bytes();
+        let sent = fetched_early
+            .as_ref()
+            .map_or(&[][..], |early| &early.requests);
+        let segments = Segments::for_columns(&file.input, plans, prefetch_bytes, sent);
         let fetched: usize = segments
             .iter()
             .map(|column| column.max_memory(prefetch_bytes))
@@ -136,8 +153,10 @@ impl OpenRowGroup {
             next_row: first_row,
             limits,
             batch_budget: BatchBudget::new(&file.meter),
+            reads_nearly_all: planned >= file.stored_bytes(group) / 10 * 9,
             metrics: Arc::clone(&file.context.metrics),
             _charge: charge,
+            _fetched_early: fetched_early,
         }))
     }
 

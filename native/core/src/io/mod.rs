@@ -11,7 +11,8 @@ use std::sync::Arc;
 pub(crate) use ahead::Ahead;
 use bytes::Bytes;
 pub use local::LocalFile;
-pub(crate) use segments::Segments;
+pub(crate) use request::{MAX_REQUEST_BYTES, Request};
+pub(crate) use segments::{ColumnReads, Segments};
 
 use crate::error::ensure;
 use crate::metrics::Metrics;

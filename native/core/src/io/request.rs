@@ -1,4 +1,4 @@
-//! Sends reads to remote storage. Adjacent small columns share one request, because a request's
+//! Sends reads to remote storage. Adjacent columns share one request, because a request's
 //! latency costs more than transferring their bytes.
 
 use std::ops::Range;
@@ -10,8 +10,9 @@ use bytes::Bytes;
 use super::{Ahead, InputFile};
 use crate::Result;
 
-/// Adjacent segments share a request only if they start in the same aligned block of this size.
-const COALESCE_BYTES: u64 = 8 << 20;
+/// The most bytes in a request. Stores bill for each, and at this size its latency is a small part
+/// of its time.
+pub const MAX_REQUEST_BYTES: u64 = 16 << 20;
 
 /// One ranged read, which may be sent ahead of need and shared between columns.
 pub struct Request {
@@ -22,37 +23,35 @@ pub struct Request {
 }
 
 impl Request {
-    /// Returns a request for each segment of each column's plan. Columns that have only one segment
-    /// each share a request where their segments are adjacent.
-    pub fn for_columns(file: &Arc<InputFile>, plans: &[Vec<Range<u64>>]) -> Vec<Vec<Arc<Self>>> {
-        let request = |range: &Range<u64>| {
-            Arc::new(Self {
-                file: Arc::clone(file),
-                range: range.clone(),
-                bytes: Ahead::default(),
-                is_started: AtomicBool::new(false),
-            })
-        };
-        let mut requests: Vec<Vec<_>> = plans
-            .iter()
-            .map(|plan| plan.iter().map(request).collect())
-            .collect();
+    pub fn new(file: &Arc<InputFile>, range: Range<u64>) -> Arc<Self> {
+        Arc::new(Self {
+            file: Arc::clone(file),
+            range,
+            bytes: Ahead::default(),
+            is_started: AtomicBool::new(false),
+        })
+    }
 
-        let only = |&index: &usize| &plans[index][0];
-        let mut singles: Vec<_> = (0..plans.len()).filter(|&i| plans[i].len() == 1).collect();
-        singles.sort_by_key(|index| only(index).start);
-        let is_together = |a: &usize, b: &usize| {
-            let (a, b) = (only(a), only(b));
-            a.end == b.start && a.start / COALESCE_BYTES == b.start / COALESCE_BYTES
-        };
-        for touching in singles.chunk_by(is_together) {
-            let joint =
-                request(&(only(&touching[0]).start..only(&touching[touching.len() - 1]).end));
-            touching
-                .iter()
-                .for_each(|&index| requests[index][0] = Arc::clone(&joint));
-        }
-        requests
+    /// Requests that cover `ranges`, in the order of the file. Adjacent ranges share a request, and
+    /// no range is divided.
+    pub fn covering(file: &Arc<InputFile>, mut ranges: Vec<Range<u64>>) -> Vec<Arc<Self>> {
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|next, joint| {
+            let joins = next.start == joint.end && next.end - joint.start <= MAX_REQUEST_BYTES;
+            if joins {
+                joint.end = next.end;
+            }
+            joins
+        });
+        (ranges.into_iter().map(|range| Self::new(file, range))).collect()
+    }
+
+    /// The one of `requests`, which are in the order of the file, that has all of `range`.
+    pub fn find(requests: &[Arc<Self>], range: &Range<u64>) -> Option<Arc<Self>> {
+        let earlier = requests.partition_point(|request| request.range.start <= range.start);
+        (requests[..earlier].last())
+            .filter(|request| range.end <= request.range.end)
+            .cloned()
     }
 
     /// Sends the request from a background thread, unless it was started or its bytes are cached.

@@ -9,6 +9,30 @@ use super::InputFile;
 use super::request::Request;
 use crate::Result;
 
+/// The bytes that one column's reader expects to need.
+#[derive(Default)]
+pub struct ColumnReads {
+    /// These are sorted, and do not overlap.
+    pub segments: Vec<Range<u64>>,
+    /// Whether the first segment, the dictionary, may show that no other is needed.
+    pub waits_for_dictionary: bool,
+}
+
+impl ColumnReads {
+    pub fn bytes(&self) -> u64 {
+        self.segments.iter().map(|part| part.end - part.start).sum()
+    }
+
+    /// The segments that may share a request with others. A shared response stays in memory until
+    /// its last reader is done, so only a column that holds all its segments at once has any.
+    fn shareable(&self, prefetch_bytes: u64) -> &[Range<u64>] {
+        match self.segments.len() == 1 || self.bytes() <= prefetch_bytes {
+            true => (self.segments.get(usize::from(self.waits_for_dictionary)..)).unwrap_or(&[]),
+            false => &[],
+        }
+    }
+}
+
 /// Reads the *segments* of a file: the byte ranges that one column's reader expects to need, in
 /// order. One segment is buffered at a time. None is fetched before it is needed, unless
 /// [`read_ahead`](Self::read_ahead) or [`request_first`](Self::request_first) is called.
@@ -27,21 +51,35 @@ pub struct Segments {
 }
 
 impl Segments {
-    /// Creates a reader for each of `plans`, whose segments must be sorted and must not overlap.
-    /// Bytes outside a plan are fetched when they are asked for, and are not kept.
-    pub fn for_columns(file: &Arc<InputFile>, plans: Vec<Vec<Range<u64>>>) -> Vec<Self> {
-        let requests = match file.is_local() {
-            true => vec![Vec::new(); plans.len()],
-            false => Request::for_columns(file, &plans),
+    /// Creates a reader for each of `plans`. Bytes outside a plan are fetched when they are asked
+    /// for, and are not kept. `sent` has any requests that are under way already.
+    pub fn for_columns(
+        file: &Arc<InputFile>,
+        plans: Vec<ColumnReads>,
+        prefetch_bytes: u64,
+        sent: &[Arc<Request>],
+    ) -> Vec<Self> {
+        let shared = match file.is_local() {
+            true => Vec::new(),
+            false => {
+                let ranges = plans.iter().flat_map(|plan| plan.shareable(prefetch_bytes));
+                Request::covering(file, ranges.cloned().collect())
+            }
         };
-        let pairs = plans.into_iter().zip(requests);
-        let segments = pairs.map(|(planned, requests)| Self {
+        let request = |segment: &Range<u64>| {
+            (Request::find(sent, segment).or_else(|| Request::find(&shared, segment)))
+                .unwrap_or_else(|| Request::new(file, segment.clone()))
+        };
+        let segments = plans.into_iter().map(|plan| Self {
             file: Arc::clone(file),
-            planned,
+            requests: match file.is_local() {
+                true => Vec::new(),
+                false => plan.segments.iter().map(request).map(Some).collect(),
+            },
+            planned: plan.segments,
             bytes: Bytes::new(),
             start: 0,
             next: 0,
-            requests: requests.into_iter().map(Some).collect(),
             prefetch_bytes: 0,
         });
         segments.collect()

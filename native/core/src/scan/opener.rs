@@ -7,13 +7,14 @@ use super::plan::{HeldPlan, Request, ScanPlan};
 use super::top::Ranking;
 use crate::deletes::{DataFile, HeldDeletes, Loader, ScanCache, add_keys};
 use crate::error::in_file;
-use crate::file::{FileReader, Projection, ReadOptions, RowFilter};
+use crate::file::{Deleted, FileReader, Projection, ReadOptions, RowFilter};
 use crate::filter::{Bounds, Filter, Key};
+use crate::io::Ahead;
 use crate::keys::KeyColumns;
 use crate::memory::Holder;
 use crate::positions::Positions;
 use crate::schema::{Field, FieldId, Literal, Primitive, Type};
-use crate::spec::{self, Generated, SplitSpec};
+use crate::spec::{self, Delete, Generated, SplitSpec};
 use crate::{Context, Result};
 
 /// A split is opened ahead of time only if the task's share of memory is at least this many times
@@ -42,6 +43,8 @@ pub struct OpenSplit {
     pub reader: FileReader,
     /// Set once its deletes are loaded.
     deletes: Option<HeldDeletes>,
+    /// Its deletion vector, which a background thread may load while the footer is read.
+    vector: Ahead<(Deleted, HeldDeletes)>,
 }
 
 /// Opens splits, on any thread.
@@ -69,7 +72,7 @@ impl Opener {
     }
 
     /// Reads the split's footer, unless the table's metadata makes that needless.
-    pub fn open(&self, encoded_spec: &[u8]) -> Result<Opened> {
+    pub fn open(self: &Arc<Self>, encoded_spec: &[u8]) -> Result<Opened> {
         let spec: SplitSpec = spec::decode(encoded_spec)?;
         in_file(&spec.file.path.clone(), || {
             self.context.budget.require_minimum()?;
@@ -89,6 +92,7 @@ impl Opener {
                 self.context.metrics.files_skipped.add(1);
                 return Ok(Opened::NoRows);
             }
+            let vector = self.start_on_vector(&spec, encoded_spec);
             let reader = self.reader(&data, &keys, filter)?;
             Ok(Opened::File(Box::new(OpenSplit {
                 spec,
@@ -96,14 +100,39 @@ impl Opener {
                 keys,
                 reader,
                 deletes: None,
+                vector,
             })))
         })
+    }
+
+    /// Starts to load a remote split's deletes if they are a vector, which needs no footer.
+    fn start_on_vector(
+        self: &Arc<Self>,
+        split: &SplitSpec,
+        encoded_spec: &[u8],
+    ) -> Ahead<(Deleted, HeldDeletes)> {
+        let vector = Ahead::default();
+        let looks_remote = split.file.path.contains("://") && !split.file.path.starts_with("file:");
+        if looks_remote
+            && matches!(
+                split.deletes[..],
+                [Delete::Vector(_) | Delete::DeltaVector(_)]
+            )
+        {
+            let (opener, encoded_spec) = (Arc::clone(self), encoded_spec.to_vec());
+            vector.start(move || {
+                let split: SplitSpec = spec::decode(&encoded_spec)?;
+                let data = opener.data_file(&split, &opener.plan.spec.fields);
+                opener.loader().load(&split.deletes, &[], &data)
+            });
+        }
+        vector
     }
 
     /// Opens a split in the background. For a small split, this also loads the deletes and starts
     /// fetching data, unless the split has equality deletes, which may be large, or only its top rows
     /// are wanted.
-    pub fn open_ahead(&self, encoded_spec: &[u8]) -> Result<Opened> {
+    pub fn open_ahead(self: &Arc<Self>, encoded_spec: &[u8]) -> Result<Opened> {
         let mut opened = self.open(encoded_spec)?;
         if let Opened::File(split) = &mut opened
             && split.reader.may_have_rows()
@@ -127,9 +156,10 @@ impl Opener {
         }
         in_file(&split.spec.file.path, || {
             let data = self.data_file(&split.spec, &split.fields);
-            let (deleted, held) = self
-                .loader()
-                .load(&split.spec.deletes, &split.keys, &data)?;
+            let (deleted, held) = match std::mem::take(&mut split.vector).take() {
+                Some(loaded) => loaded,
+                None => (self.loader()).load(&split.spec.deletes, &split.keys, &data)?,
+            };
             split.reader.set_deleted(deleted);
             split.deletes = Some(held);
             Ok(())

@@ -1,6 +1,7 @@
 //! Reading ahead on remote storage changes no row, and fetches no byte twice.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use parquet::file::properties::WriterProperties;
 use serde_json::{Value, json};
@@ -99,4 +100,47 @@ fn a_split_opened_ahead_gives_its_rows_or_its_error_in_turn() {
         [0, 2, 3].map(|at| *outcomes[at].as_ref().unwrap()),
         [1, ROWS, 0]
     );
+}
+
+/// Three row groups of two columns, each far larger than the tail that is fetched first.
+fn row_groups() -> (Executor, Value) {
+    let executor = Executor::default();
+    executor.files.is_remote.store(true, Relaxed);
+    executor.budget.set_limit(1 << 30);
+    let rows = Vec::from_iter((0..ROWS).map(|n| vec![json!(n), json!(-n)]));
+    let properties = WriterProperties::builder().set_dictionary_enabled(false);
+    let schema = "message m { optional int64 c1 = 1; optional int64 c2 = 2; }";
+    let bytes = write(schema, &[&rows, &rows, &rows], properties.build());
+    let file = executor.files.put("s3://bucket/data", bytes);
+    (executor, file)
+}
+
+#[test]
+fn a_row_group_that_fits_in_memory_takes_one_request() {
+    let (executor, file) = row_groups();
+    let deletes = json!({"deletes": executor.files.put_vector([5, 70_000])});
+
+    let rows = read(&mut executor.scan(&fields(), 4096), &split(&file, deletes)).unwrap();
+
+    assert_eq!(rows.len() as i64, 3 * ROWS - 2);
+    assert_eq!(executor.files.reads_of("s3://bucket/data").len(), 1 + 3);
+    assert_eq!(executor.files.reads_of("dv").len(), 1);
+}
+
+#[test]
+fn the_next_row_group_is_fetched_before_it_is_asked_for() {
+    let (executor, file) = row_groups();
+    let mut scan = executor.scan(&fields(), 4096);
+    scan.open_split(split(&file, json!({})).to_string().as_bytes())
+        .unwrap();
+
+    assert_eq!(scan.next_batch().unwrap().unwrap().rows, 4096);
+
+    let (start, reads) = (Instant::now(), || {
+        executor.files.reads_of("s3://bucket/data").len()
+    });
+    while reads() < 3 && start.elapsed() < Duration::from_secs(60) {
+        std::thread::yield_now();
+    }
+    assert_eq!(reads(), 3, "the tail, and two of the three row groups");
 }
