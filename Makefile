@@ -1,6 +1,10 @@
 # GRADLE_FLAGS reaches every Gradle run, as in `make test GRADLE_FLAGS=-PicebergVersion=1.11.0`.
 GRADLE = scripts/gradle --no-daemon --console=plain $(GRADLE_FLAGS)
 
+# The jars of `make jars` also carry the libraries in this folder, which are for other processors.
+OTHER_LIBRARIES = build/libraries
+WITH_ALL_LIBRARIES = scripts/gradle --no-daemon --console=plain -PotherLibraries=$(OTHER_LIBRARIES) $(GRADLE_FLAGS)
+
 # docs/benchmarks.md describes SPARK, SCALE, WORKLOADS, ARGS, JMH_ARGS, JVM_FLAGS, CASES and ENGINE.
 SPARK = 4.1
 CASES = rows sorted-rows row-groups strings long-run long-keys partitions shuffled-partitions columns stock-columns tasks writing-tasks \
@@ -15,11 +19,11 @@ TESTS =
 SEED = 1
 ROUNDS = 100
 FUZZ_ROUNDS = 100000
-SPARK_LINES = 4.1 3.5
+SPARK_LINES = 4.1 4.0 3.5
 SPARK_TESTS = $(addprefix testSpark,$(subst .,,$(SPARK_LINES)))
 SELECTION = $(if $(TESTS),-Ptests='$(TESTS)')
 
-# The Spark tests run in three JVMs. With a worker for each of two cores, the third would run last and alone.
+# The Spark tests run in several JVMs. With only a worker for each of two cores, the last would run alone.
 ALL_FORKS = --max-workers=3
 
 # The Spark tests of `make check`: one or two classes for each path through Serac.
@@ -37,8 +41,8 @@ TESTED_CRATES = $(sort $(shell grep -rlE '\[test]|```' native | cut -d/ -f2))
 # Runs Cargo's work beside Gradle's, so that each has the cores while the other waits for a download.
 SIDE_BY_SIDE = $(MAKE) --jobs=2 --keep-going --no-print-directory PARALLEL=yes cargo-checks gradle-checks
 
-.PHONY: jars publish demo lint lint-rust format clean cargo-checks gradle-checks
-.PHONY: check test test-one test-long test-cluster test-upstream
+.PHONY: jars wheel release publish demo lint lint-rust format clean cargo-checks gradle-checks
+.PHONY: check test test-one test-long test-cluster test-upstream test-arm test-stores
 .PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-references bench-report
 .PHONY: bench-sweep bench-memory
 
@@ -50,10 +54,23 @@ else
 endif
 
 jars:
-	$(GRADLE) assemble
+	-scripts/build-other-library $(OTHER_LIBRARIES)
+	$(WITH_ALL_LIBRARIES) assemble
 
-publish:
-	$(GRADLE) publishToMavenLocal
+# The wheel's build hook runs `make jars`.
+wheel:
+	python3 -m pip wheel --verbose --no-deps --disable-pip-version-check --wheel-dir dist .
+
+# Unlike `jars`, this fails if a library cannot be built.
+release:
+	rm -rf dist
+	scripts/build-other-library $(OTHER_LIBRARIES)
+	$(MAKE) wheel
+	$(GRADLE) poms
+	cd dist && sha256sum * > SHA256SUMS
+
+publish: jars
+	$(WITH_ALL_LIBRARIES) publishToMavenLocal
 
 demo:
 	$(GRADLE) jar$(LINE)
@@ -83,8 +100,15 @@ test-long:
 	$(GRADLE) $(ALL_FORKS) --continue $(SELECTION) $(SPARK_TESTS) \
 		-Dserac.large=true -Dserac.files=10000 -Dserac.seed=$(SEED) -Dserac.rounds=$(ROUNDS)
 
-test-cluster:
-	$(GRADLE) clusterTest$(LINE)
+test-cluster: wheel
+	$(WITH_ALL_LIBRARIES) clusterTest$(LINE)
+
+test-arm:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64 \
+		scripts/cross-toolchain cargo test --locked $(TESTED_CRATES:%=--package=serac-%)
+
+test-stores:
+	$(GRADLE) -Ptests=EmulatedStoresTest -Dserac.emulators=true test$(LINE)
 
 test-upstream:
 	$(GRADLE) upstreamTest $(SUITES:%=--tests '*%')

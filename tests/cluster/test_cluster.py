@@ -116,7 +116,8 @@ def test_the_jar_carries_its_licences(spark):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="glibc is Linux's")
-def test_the_library_needs_no_glibc_past_2_28(spark):
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_the_library_needs_no_glibc_past_2_28(spark, processor):
     with ZipFile(spark.serac) as jar:
-        library = jar.read(next(name for name in jar.namelist() if name.endswith(".so")))
+        library = jar.read(f"io/serac/native/linux-{processor}/libserac.so")
     assert max(int(minor) for minor in re.findall(rb"GLIBC_2\.(\d+)", library)) <= 28

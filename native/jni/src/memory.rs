@@ -1,5 +1,5 @@
 //! The JNI functions of `NativeMemory` and `NativeLibrary`, which configure the memory budget and
-//! report memory use, open handles and the library's version.
+//! report memory use, open handles and the library's version and kernels.
 
 use jni::EnvUnowned;
 use jni::objects::{JClass, JString};
@@ -10,8 +10,8 @@ use serac_core::write::VERSION;
 use crate::allocator::ALLOCATOR;
 use crate::guard::{from_jni, guard};
 use crate::shared::{
-    AGGREGATIONS, ASSEMBLERS, BATCHES, BUDGET, CORES, PROJECTIONS, READERS, SAMPLERS, SCAN_CACHE,
-    SORTERS, SPLITTERS, VECTORS, WRITERS,
+    AGGREGATIONS, ASSEMBLERS, BATCHES, BUDGET, CORES, IMPORTERS, PROJECTIONS, READERS, SAMPLERS,
+    SCAN_CACHE, SORTERS, SPLITTERS, VECTORS, WRITERS,
 };
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeMemory_configure")]
@@ -84,11 +84,19 @@ extern "system" fn open_batches(env: EnvUnowned, _: JClass) -> jlong {
 extern "system" fn open_writers(env: EnvUnowned, _: JClass) -> jlong {
     guard(env, |_| {
         let shuffles = SAMPLERS.len() + SPLITTERS.len() + ASSEMBLERS.len() + SORTERS.len();
-        Ok((WRITERS.len() + VECTORS.len() + shuffles) as jlong)
+        Ok((WRITERS.len() + VECTORS.len() + IMPORTERS.len() + shuffles) as jlong)
     })
 }
 
 #[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeLibrary_version")]
 extern "system" fn version<'a>(env: EnvUnowned<'a>, _: JClass) -> JString<'a> {
     guard(env, |env| env.new_string(VERSION).map_err(from_jni))
+}
+
+#[unsafe(export_name = "Java_io_serac_spark_internal_bridge_NativeLibrary_kernels")]
+extern "system" fn kernels<'a>(env: EnvUnowned<'a>, _: JClass) -> JString<'a> {
+    guard(env, |env| {
+        env.new_string(serac_kernels::instruction_set())
+            .map_err(from_jni)
+    })
 }

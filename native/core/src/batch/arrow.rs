@@ -17,7 +17,7 @@ use super::Batch;
 use crate::column::{Column, Flat, Leaf, Values};
 use crate::error::{internal, unsupported};
 use crate::schema::{Field, Primitive, Type};
-use crate::{Error, Result};
+use crate::{Error, Fault, Result};
 
 impl Batch {
     /// A view of the `picked` columns that keeps this batch alive. It is unsupported if a string is
@@ -35,7 +35,11 @@ impl Batch {
                 owner: Arc::clone(self) as _,
                 path: vec![index],
             };
-            column.to_array(field.data_type()).map(make_array)
+            let array = column.to_array(field.data_type()).map(make_array);
+            array.map_err(|error| match error.fault {
+                Fault::Unsupported(cause) => unsupported!("column {}: {cause}", field.name()),
+                _ => error,
+            })
         });
         let arrays = arrays.collect::<Result<_>>()?;
         let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
@@ -45,7 +49,7 @@ impl Batch {
 }
 
 fn refused(cause: ArrowError) -> Error {
-    unsupported!("the batch is not valid in Arrow: {cause}")
+    unsupported!("it is not valid in Arrow: {cause}")
 }
 
 /// Every field is nullable, since a required field still has a null wherever its parent is null.

@@ -24,7 +24,7 @@ class LayersTest {
           List.of("error"),
           List.of("catalyst", "spec"),
           List.of("config", "bridge"),
-          List.of("expression", "fallback", "metrics", "storage"),
+          List.of("expression", "fallback", "maintain", "metrics", "storage"),
           List.of("read", "write"),
           List.of("compute", "files", "shuffle"),
           List.of("iceberg", "delta"),
@@ -32,11 +32,12 @@ class LayersTest {
           List.of("iceberg.scan"),
           List.of("iceberg.write", "iceberg.changes"),
           List.of("iceberg.convert"),
+          List.of("iceberg.maintain", "delta.maintain"),
           List.of("plan.operator", "plan.changes"),
           List.of("plan.scan", "plan.files", "plan.join", "plan.merge", "plan.shuffle"),
           List.of("plan.compute"),
           List.of("plan.rows", "plan.write"),
-          List.of("plan.comet"),
+          List.of("plan.comet", "plan.report"),
           List.of("delta.write"),
           List.of("plan", "procedure"));
 

@@ -1,5 +1,6 @@
 package io.serac.tests;
 
+import io.serac.tests.ActivationTest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.spark.internal.bridge.NativeMemory;
@@ -223,6 +224,16 @@ class CometTest {
                 "SELECT count(*), max(length(data)) FROM (SELECT * FROM {t} SORT BY data LIMIT"
                     + " 199999)")
             .with(Settings.MAX_MEMORY, "24m"));
+  }
+
+  @Test
+  void aStringThatIsNotUtf8FailsWithAWayOut() {
+    Statement join =
+        DeltaTable.of("SELECT id, string(unhex('FF41')) AS odd FROM range(3)")
+            .query("SELECT a.id FROM {t} a JOIN {t} b USING (odd)");
+
+    assertThat(join.failure().messages()).contains("column odd", "spark.serac.comet.enabled=false");
+    join.with("spark.serac.comet.enabled", false).assertSameAsStock();
   }
 
   @Test

@@ -113,8 +113,10 @@ class DeltaSchemaTest {
     DeltaTable table = DeltaTable.of(NESTED).sql("ALTER TABLE {t} ADD COLUMNS (s.more string)");
     Statement query = table.query("SELECT id, s.more, s IS NULL FROM {t}");
 
-    if (Spark.session().version().startsWith("4.")) {
+    if (Spark.session().version().startsWith("4.1")) {
       query.assertSameAsStock();
+    } else {
+      query.assertSplitsFallBack("lacks all wanted fields");
     }
     query
         .with("spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing", true)

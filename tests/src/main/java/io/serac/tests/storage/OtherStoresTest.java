@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.serac.spark.internal.spec.Delete;
-import io.serac.spark.internal.spec.FileRef;
 import io.serac.spark.internal.spec.VectorsResult;
 import io.serac.tests.support.Io;
 import io.serac.tests.support.Logs;
@@ -19,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -104,15 +103,9 @@ class OtherStoresTest {
     String first = root + "/part=a%20b/1.puffin";
 
     VectorsResult written = DirectFiles.write(properties, first);
-    var vector = written.vectors().get(0);
-    var listed =
-        new Delete.VectorRef(
-            new FileRef(first, written.size()),
-            vector.offset(),
-            vector.length(),
-            vector.cardinality());
     VectorsResult merged =
-        DirectFiles.write(properties, root + "/2.puffin", 9, List.of(new Delete.Vector(listed)));
+        DirectFiles.write(
+            properties, root + "/2.puffin", LongStream.of(9), DirectFiles.listed(first, written));
     refuses = true;
 
     assertThat(merged.vectors().get(0).cardinality()).isEqualTo(2);

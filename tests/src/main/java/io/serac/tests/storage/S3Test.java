@@ -148,6 +148,50 @@ class S3Test {
     }
   }
 
+  @Test
+  void deltasNextFilesAreFetchedSideBySideToo() {
+    // Delta reaches some files with the application's settings, and not the session's.
+    Route.SERVER.hadoopProperties().entrySet().stream()
+        .filter(setting -> setting.getKey().startsWith("fs.s3a."))
+        .forEach(
+            setting ->
+                Spark.session()
+                    .sparkContext()
+                    .hadoopConfiguration()
+                    .set(setting.getKey(), setting.getValue()));
+    String location = "s3a://" + S3Server.BUCKET + "/delta";
+    String table = "delta.`" + location + "`";
+    Spark.session()
+        .range(0, 600, 1, 6)
+        .write()
+        .format("delta")
+        .option("delta.enableDeletionVectors", true)
+        .save(location);
+    Spark.sql("DELETE FROM " + table + " WHERE id % 7 = 0");
+    String inOneTask = "spark.sql.files.minPartitionNum";
+    Statement query =
+        Statement.sql("SELECT id FROM " + table + " WHERE id % 2 = 0").with(inOneTask, 1);
+    List<String> expected = query.runStock().rows();
+    AtomicInteger waiting = new AtomicInteger();
+    AtomicInteger most = new AtomicInteger();
+    PROXY.spoil(
+        request -> {
+          if (request.target().endsWith(".parquet")) {
+            most.accumulateAndGet(waiting.incrementAndGet(), Math::max);
+            LockSupport.parkNanos(100_000_000);
+            waiting.decrementAndGet();
+          }
+          return Fault.NONE;
+        });
+
+    assertThat(query.assertRows(expected).metric(Metrics.SPLITS)).isEqualTo(6);
+    // This leaves the readers of five files unused.
+    Statement.sql("SELECT id FROM " + table + " LIMIT 1").with(inOneTask, 1).runNative();
+
+    assertThat(most.get()).as("requests at once").isGreaterThan(2);
+    Leaks.assertNone(Scratch.warehouse());
+  }
+
   @ParameterizedTest
   @EnumSource
   void writes(Route route) {

@@ -29,6 +29,9 @@ public final class NativeLibrary {
   /** Serac's version. */
   public static native String version();
 
+  /** The instruction set of the kernels that this processor runs. */
+  public static native String kernels();
+
   private static @Nullable String load() {
     try {
       String path = System.getProperty("serac.library.path");

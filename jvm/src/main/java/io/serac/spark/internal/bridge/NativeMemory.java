@@ -5,12 +5,9 @@ import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.network.util.ByteUnit;
-import org.apache.spark.network.util.JavaUtils;
 
 /** The executor's budget for native memory. */
 public final class NativeMemory {
-  private static final long MIN_OVERHEAD = 384L << 20;
   private static final Pattern LOCAL_THREADS = Pattern.compile("local\\[(\\d+)");
 
   static {
@@ -27,12 +24,10 @@ public final class NativeMemory {
     SparkConf conf = SparkEnv.get().conf();
     int slots = Math.max(1, cores(conf) / conf.getInt("spark.task.cpus", 1));
     TaskContext task = TaskContext.get();
-    if (!conf.getBoolean("spark.memory.offHeap.enabled", false)) {
-      configure(bytes > 0 ? bytes : overhead(conf) / 2, slots, slots);
+    long limit = MemoryLimit.of(conf, bytes, Runtime.getRuntime().maxMemory());
+    if (!MemoryLimit.isFromOffHeapPool(conf)) {
+      configure(limit, slots, slots);
     } else if (task != null) {
-      long pool = conf.getSizeAsBytes("spark.memory.offHeap.size");
-      // A lease never spills, so leave enough of the pool for Spark's own operators.
-      long limit = bytes > 0 ? Math.min(bytes, pool / 2) : pool / 4;
       OffHeapLease.take(task, limit / slots, (leased, tasks) -> configure(leased, tasks, slots));
     }
   }
@@ -50,15 +45,6 @@ public final class NativeMemory {
     boolean usesAllCores = master.startsWith("local[*") || master.startsWith("spark:");
     return conf.getInt(
         "spark.executor.cores", usesAllCores ? Runtime.getRuntime().availableProcessors() : 1);
-  }
-
-  private static long overhead(SparkConf conf) {
-    if (conf.contains("spark.executor.memoryOverhead")) {
-      String size = conf.get("spark.executor.memoryOverhead").trim();
-      return JavaUtils.byteStringAs(size, ByteUnit.MiB) << 20;
-    }
-    double factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
-    return Math.max(MIN_OVERHEAD, (long) (Runtime.getRuntime().maxMemory() * factor));
   }
 
   private static native void configure(long limit, int tasks, int cores);

@@ -39,6 +39,10 @@ public final class Forwarding {
     return of(type, interfaces, stock, replacements);
   }
 
+  private static boolean isSeracs(Class<?> type) {
+    return type.getName().startsWith("io.serac.");
+  }
+
   /**
    * Creates a proxy that implements exactly {@code interfaces}, which must include {@code type}.
    */
@@ -49,7 +53,10 @@ public final class Forwarding {
       Map<String, Replacement> replacements) {
     return type.cast(
         Proxy.newProxyInstance(
-            stock.getClass().getClassLoader(),
+            // Serac's loader sees Spark and the table formats, but theirs may not see Serac.
+            interfaces.stream().anyMatch(Forwarding::isSeracs)
+                ? Forwarding.class.getClassLoader()
+                : stock.getClass().getClassLoader(),
             interfaces.toArray(Class<?>[]::new),
             (proxy, method, arguments) -> {
               Original original =

@@ -29,6 +29,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
 import scala.Option;
+import scala.Some;
 import scala.runtime.AbstractPartialFunction;
 
 /**
@@ -84,6 +85,14 @@ public final class Plans {
 
   public static Stream<Object> members(scala.Product plan) {
     return IntStream.range(0, plan.productArity()).mapToObj(plan::productElement);
+  }
+
+  /** The members of one type, including those that are in an {@code Option}. */
+  public static <T> Stream<T> membersOfType(scala.Product plan, Class<T> type) {
+    return members(plan)
+        .map(member -> member instanceof Some<?> some ? some.get() : member)
+        .filter(type::isInstance)
+        .map(type::cast);
   }
 
   public static LogicalPlan mapMembers(LogicalPlan plan, UnaryOperator<Object> change) {

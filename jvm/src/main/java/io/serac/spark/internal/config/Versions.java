@@ -25,6 +25,11 @@ public final class Versions {
     return false;
   }
 
+  /** Whether this jar is for a Spark line that is older than {@code line}, such as "4.1". */
+  public static boolean isSparkBefore(String line) {
+    return SparkLine.SPARK.compareTo(line) < 0;
+  }
+
   public static void requireIceberg(String version, Settings settings) {
     require("Iceberg", version, SparkLine.ICEBERG, settings);
   }

@@ -40,12 +40,15 @@ public final class DeltaRules implements FileRules {
 
   private final transient DeltaParquetFileFormat stock;
 
+  private final String location;
+
   /** Null if the scan applies no deletion vectors. */
   private final @Nullable String tablePath;
 
   /** Throws {@link UnsupportedException} if the scan that Delta planned stays on stock. */
   public DeltaRules(FileSourceScanExec scan, Settings settings) {
     this.stock = (DeltaParquetFileFormat) scan.relation().fileFormat();
+    this.location = FileScan.locationOf(scan);
     FileScan.requireTable(scan, settings);
     Versions.requireDelta(version(), settings);
     if (!stock.optimizationsEnabled()) {
@@ -81,7 +84,7 @@ public final class DeltaRules implements FileRules {
 
   @Override
   public String tableName() {
-    return "a Delta table";
+    return location;
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.serac.spark.internal.fallback;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -36,6 +37,12 @@ public final class LeftToSpark {
 
   public String reasons() {
     return String.join(", ", reasons);
+  }
+
+  public List<Report.Line> reportLines(String table) {
+    return reasons.stream()
+        .map(reason -> new Report.Line(table, "part of a write", reason))
+        .toList();
   }
 
   /** What {@code EXPLAIN} shows before the write. */

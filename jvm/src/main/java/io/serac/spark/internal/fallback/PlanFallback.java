@@ -46,7 +46,7 @@ public final class PlanFallback {
   }
 
   /** The inverse of {@link #label}. */
-  static String reasonOf(String label) {
+  public static String reasonOf(String label) {
     return label.substring(label.indexOf(' ') + 1, label.length() - 1);
   }
 

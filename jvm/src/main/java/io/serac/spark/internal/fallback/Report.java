@@ -1,6 +1,7 @@
 package io.serac.spark.internal.fallback;
 
 import io.serac.spark.internal.config.Settings;
+import java.io.Serializable;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -8,12 +9,21 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.AccumulatorV2;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what ran natively in one application, and what did not and why. */
-public final class Report {
+/**
+ * Counts what ran natively in one application, and what did not and why. It is an accumulator, so
+ * what a task adds to its copy reaches the driver.
+ */
+public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Long>> {
+  private static final long serialVersionUID = 1;
+
   /** The most lines that are kept. Those that changed longest ago go first. */
   private static final int MAX_LINES = 1000;
 
@@ -23,17 +33,44 @@ public final class Report {
   /**
    * What is counted. {@code reason} says why the work stayed on stock, and is null if it did not.
    */
-  public record Line(String table, String operation, @Nullable String reason) {}
+  public record Line(String table, String operation, @Nullable String reason)
+      implements Serializable {
+    private static final int MAX_TEXT = 500;
+    private static final Pattern SETTING =
+        Pattern.compile("\\b(spark|write|parquet)(\\.[\\w-]+){2,}");
 
-  private final Map<Line, Long> counts = new LinkedHashMap<>();
+    /** A reason may quote an expression of any length. */
+    public Line {
+      table = StringUtils.abbreviate(table, MAX_TEXT);
+      reason = StringUtils.abbreviate(reason, MAX_TEXT);
+    }
+
+    public Line inStream() {
+      return new Line(table, operation + " in a stream", reason);
+    }
+
+    /** The setting or table property that the reason names, if any. */
+    public @Nullable String setting() {
+      Matcher named = SETTING.matcher(Objects.requireNonNullElse(reason, ""));
+      return named.find() ? named.group() : null;
+    }
+  }
+
+  private final LinkedHashMap<Line, Long> counts = new LinkedHashMap<>();
 
   private Report() {}
 
   public static Report of(SparkSession session) {
-    return REPORTS.computeIfAbsent(session.sparkContext(), application -> new Report());
+    return REPORTS.computeIfAbsent(
+        session.sparkContext(),
+        application -> {
+          Report report = new Report();
+          application.register(report);
+          return report;
+        });
   }
 
-  /** A report of its own, for work that has been counted already. */
+  /** A report of its own, for work that has been counted already or cannot fall back. */
   public static Report unread() {
     return new Report();
   }
@@ -57,16 +94,49 @@ public final class Report {
     return plan;
   }
 
-  private synchronized void add(Line line) {
-    long count = Objects.requireNonNullElse(counts.remove(line), 0L);
-    counts.put(line, count + 1);
+  @Override
+  public void add(Line line) {
+    add(line, 1);
+  }
+
+  private synchronized void add(Line line, long times) {
+    counts.put(line, Objects.requireNonNullElse(counts.remove(line), 0L) + times);
     if (counts.size() > MAX_LINES) {
       counts.remove(counts.keySet().iterator().next());
     }
   }
 
   /** The lines so far, with the one that changed last at the end. */
-  public synchronized Map<Line, Long> counts() {
+  @Override
+  public synchronized Map<Line, Long> value() {
     return new LinkedHashMap<>(counts);
+  }
+
+  @Override
+  public void merge(AccumulatorV2<Line, Map<Line, Long>> other) {
+    other.value().forEach(this::add);
+  }
+
+  @Override
+  public Report copy() {
+    Report copy = new Report();
+    copy.merge(this);
+    return copy;
+  }
+
+  /** Spark calls this for every task, and would otherwise copy all lines first. */
+  @Override
+  public Report copyAndReset() {
+    return new Report();
+  }
+
+  @Override
+  public synchronized boolean isZero() {
+    return counts.isEmpty();
+  }
+
+  @Override
+  public synchronized void reset() {
+    counts.clear();
   }
 }

@@ -37,14 +37,18 @@ public final class TaskFallback {
 
   /** Leaves one split to the stock reader, unless strict mode forbids it. */
   public static void ofRead(
-      Settings settings, String table, String file, UnsupportedException refusal) {
+      Settings settings, Report report, String table, String file, UnsupportedException refusal) {
     settings.allowFallback("the read of " + file, refusal);
+    // Without the name of its file, one cause takes one line.
+    report.add(new Report.Line(table, "read a split", refusal.reason().replace(file + ": ", "")));
     warn("splits of " + table, refusal);
   }
 
   /** Leaves one task's write to the stock writer, unless strict mode forbids it. */
-  public static void ofWrite(Settings settings, String table, UnsupportedException refusal) {
+  public static void ofWrite(
+      Settings settings, Report report, String table, UnsupportedException refusal) {
     settings.allowFallback("the write to " + table, refusal);
+    report.add(new Report.Line(table, "write a task's files", refusal.reason()));
     warn("tasks' writes to " + table, refusal);
   }
 

@@ -38,13 +38,17 @@ record FileReaderFactory(
     @Nullable SQLMetric inputRows)
     implements Serializable {
 
+  /** Returns a reader that has not opened its file yet. */
+  TaskReader readerOf(PartitionedFile file) {
+    TaskFiles files = new TaskFiles(this::locate, request.settings().localIo());
+    return new TaskReader(request, files, splits.tableName(), List.of(splitOf(file)));
+  }
+
   /**
    * Opens the file now rather than at the first batch, since this is where Spark expects the
    * exception for a missing file.
    */
-  Batches open(PartitionedFile file) throws IOException {
-    TaskFiles files = new TaskFiles(this::locate, request.settings().localIo());
-    TaskReader reader = new TaskReader(request, files, splits.tableName(), List.of(splitOf(file)));
+  Batches open(TaskReader reader) throws IOException {
     boolean isOpen = false;
     try {
       reader.openNextSplit();

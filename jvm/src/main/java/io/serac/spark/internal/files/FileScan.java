@@ -2,13 +2,14 @@ package io.serac.spark.internal.files;
 
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.catalyst.Scala;
-import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.config.Versions;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.Hints;
 import io.serac.spark.internal.expression.SparkTypes;
 import io.serac.spark.internal.expression.Subqueries;
+import io.serac.spark.internal.fallback.Report;
 import io.serac.spark.internal.metrics.FileScanMetrics;
 import io.serac.spark.internal.read.ScanRequest;
 import io.serac.spark.internal.spec.Encoded;
@@ -98,6 +99,12 @@ public final class FileScan {
         && scan.conf().parquetFilterPushDown();
   }
 
+  /** What messages and the report call the table that {@code scan} reads. */
+  public static String locationOf(FileSourceScanExec scan) {
+    var roots = scan.relation().location().rootPaths();
+    return roots.isEmpty() ? "no files" : roots.head().toString();
+  }
+
   /** A stream's progress counts the rows of its scan, so that scan must drop none uncounted. */
   private static boolean isStreaming(FileSourceScanExec scan) {
     return scan.logicalLink().exists(LogicalPlan::isStreaming);
@@ -137,7 +144,8 @@ public final class FileScan {
                 Encoded.of(spec(schema, fields)),
                 Encoded.of(FilterSpec.ofHints(hints(executing, schema))),
                 PushedVariants.nativeSchema(batchSchema),
-                settings),
+                settings,
+                Report.of(session)),
             batchSchema,
             splits,
             new StockFileReader(
@@ -183,20 +191,20 @@ public final class FileScan {
 
   private ScanSpec spec(StructType schema, List<Field> fields) {
     ParquetOptions options = new ParquetOptions(relation.options(), conf());
-    boolean isSpark3 = SparkLine.SPARK.startsWith("3.");
+    boolean isSpark3 = Versions.isSparkBefore("4.0");
     String nullIfAllFieldsMissing =
         conf().getConfString("spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing", null);
     ScanSpec.SparkRules sparkRules =
         new ScanSpec.SparkRules(
             conf().caseSensitiveAnalysis(),
             /* widensTypes= */ !isSpark3,
-            isSpark3 || Boolean.parseBoolean(nullIfAllFieldsMissing),
+            Versions.isSparkBefore("4.1") || Boolean.parseBoolean(nullIfAllFieldsMissing),
             options.datetimeRebaseModeInRead().equals("CORRECTED"),
             options.int96RebaseModeInRead().equals("CORRECTED"));
     boolean readsShredded =
         settings.variants()
-            && Boolean.parseBoolean(
-                conf().getConfString("spark.sql.variant.allowReadingShredded", "true"));
+            && !isSpark3
+            && Boolean.parseBoolean(conf().getConfString("spark.sql.variant.allowReadingShredded"));
     VariantRules variants = new VariantRules(readsShredded, PushedVariants.paths(schema, fields));
     return new ScanSpec(
         UUID.randomUUID().toString(), fields, settings.batchSize(), null, sparkRules, variants);

@@ -16,8 +16,11 @@ public final class PlainParquet implements FileRules {
 
   private static final String DECRYPTION_FACTORY = "parquet.crypto.factory.class";
 
+  private final String location;
+
   /** Throws {@link UnsupportedException} if the scan stays on stock. */
   public PlainParquet(FileSourceScanExec scan, Settings settings) {
+    this.location = FileScan.locationOf(scan);
     FileScan.requireTable(scan, settings);
     HadoopFsRelation relation = scan.relation();
     var hadoop =
@@ -29,7 +32,7 @@ public final class PlainParquet implements FileRules {
 
   @Override
   public String tableName() {
-    return "Parquet files";
+    return location;
   }
 
   @Override

@@ -29,6 +29,9 @@ final class SplitIterators extends AbstractFunction1<PartitionedFile, Iterator<I
   private final boolean asBatches;
   private final @Nullable StructType unsafeRowSchema;
 
+  /** Each task has its own copy of this function, and so of these readers. */
+  private transient @Nullable ReadersAhead ahead;
+
   /** {@code unsafeRowSchema} is null unless rows must be converted to Spark's {@code UnsafeRow}. */
   SplitIterators(
       FileReaderFactory readers, boolean asBatches, @Nullable StructType unsafeRowSchema) {
@@ -41,8 +44,11 @@ final class SplitIterators extends AbstractFunction1<PartitionedFile, Iterator<I
   @Override
   @SuppressWarnings("unchecked")
   public Iterator<InternalRow> apply(PartitionedFile split) {
+    if (ahead == null) {
+      ahead = new ReadersAhead(readers::readerOf);
+    }
     try {
-      return (Iterator<InternalRow>) (Iterator<?>) new Output(readers.open(split));
+      return (Iterator<InternalRow>) (Iterator<?>) new Output(readers.open(ahead.take(split)));
     } catch (IOException e) {
       throw sneakyThrow(e);
     }

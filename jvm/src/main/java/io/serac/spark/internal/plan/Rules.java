@@ -15,6 +15,7 @@ import io.serac.spark.internal.plan.files.DeltaScanRule;
 import io.serac.spark.internal.plan.join.ShuffledJoinRule;
 import io.serac.spark.internal.plan.merge.DeltaMergeRule;
 import io.serac.spark.internal.plan.operator.OperatorStrategy;
+import io.serac.spark.internal.plan.report.ReportListener;
 import io.serac.spark.internal.plan.rows.NativeRowsRule;
 import io.serac.spark.internal.plan.scan.ScanStrategy;
 import io.serac.spark.internal.plan.scan.StreamRule;
@@ -38,6 +39,12 @@ public final class Rules {
   private Rules() {}
 
   public static void register(SparkSessionExtensions extensions) {
+    // Spark has no hook for the start of a session, but builds these rules before its first query.
+    extensions.injectCheckRule(
+        session -> {
+          ReportListener.watch(session);
+          return plan -> BoxedUnit.UNIT;
+        });
     // Spark checks each query before it optimizes it, on the thread that then runs it.
     extensions.injectCheckRule(
         session ->

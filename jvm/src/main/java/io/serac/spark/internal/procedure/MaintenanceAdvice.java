@@ -1,17 +1,12 @@
 package io.serac.spark.internal.procedure;
 
+import io.serac.spark.internal.maintain.Thresholds;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 
 /** Works out the table maintenance that the {@code check} procedure suggests. */
 final class MaintenanceAdvice {
-  /**
-   * The share of deleted rows at which a rewrite is advised. It is Iceberg's default threshold for
-   * rewriting a file because of its deletes alone.
-   */
-  private static final double MANY_DELETED = 0.3;
-
   private static final int FIRST_FORMAT_WITH_VECTORS = 3;
   private static final int POSITION_DELETES = 1;
   private static final int EQUALITY_DELETES = 2;
@@ -68,7 +63,7 @@ final class MaintenanceAdvice {
   }
 
   private static @Nullable String manyDeleted(long deleted, long stored, String command) {
-    return stored > 0 && deleted >= stored * MANY_DELETED
+    return stored > 0 && deleted >= stored * Thresholds.MANY_DELETED
         ? "%d%% of the stored rows are deleted: run %s".formatted(100 * deleted / stored, command)
         : null;
   }

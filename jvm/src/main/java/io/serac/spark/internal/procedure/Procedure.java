@@ -38,7 +38,10 @@ interface Procedure {
 
   static List<Procedure> all() {
     return List.of(
-        new CheckProcedure(), new ConvertEqualityDeletesProcedure(), new ReportProcedure());
+        new CheckProcedure(),
+        new ConvertEqualityDeletesProcedure(),
+        new MaintainProcedure(),
+        new ReportProcedure());
   }
 
   static Procedure named(String namespace, String name) {

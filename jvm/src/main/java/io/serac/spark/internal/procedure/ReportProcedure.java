@@ -3,6 +3,7 @@ package io.serac.spark.internal.procedure;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.fallback.Report;
+import io.serac.spark.internal.plan.report.ReportListener;
 import io.serac.spark.internal.procedure.Procedure.Parameter;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,7 @@ final class ReportProcedure implements Procedure {
 
   @Override
   public String description() {
-    return "Lists which steps of Delta's commands ran natively, and why others did not";
+    return "Lists what this application has run natively, and why other work stayed on stock";
   }
 
   @Override
@@ -36,15 +37,17 @@ final class ReportProcedure implements Procedure {
         .add("operation", DataTypes.StringType, false)
         .add("native", DataTypes.BooleanType, false)
         .add("count", DataTypes.LongType, false)
-        .add("reason", DataTypes.StringType, true);
+        .add("reason", DataTypes.StringType, true)
+        .add("setting", DataTypes.StringType, true);
   }
 
   @Override
   public List<Row> call(SparkSession spark, Row arguments) {
     Settings.require(spark, Setting.PROCEDURES);
+    ReportListener.catchUp(spark);
     List<Row> rows = new ArrayList<>();
     Report.of(spark)
-        .counts()
+        .value()
         .forEach(
             (line, count) ->
                 rows.add(
@@ -53,7 +56,8 @@ final class ReportProcedure implements Procedure {
                         line.operation(),
                         line.reason() == null,
                         count,
-                        line.reason())));
+                        line.reason(),
+                        line.setting())));
     return rows;
   }
 }

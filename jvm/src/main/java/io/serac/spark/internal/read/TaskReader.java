@@ -32,7 +32,7 @@ public final class TaskReader implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(TaskReader.class);
 
   /** Opening this many splits ahead hides an object store's latency when the files are small. */
-  private static final int SPLITS_AHEAD = 8;
+  public static final int SPLITS_AHEAD = 8;
 
   private static final List<ScanCounter> DELETED_ROWS =
       List.of(
@@ -90,33 +90,39 @@ public final class TaskReader implements Closeable {
       openNatively(split);
       nativeSplits++;
     } catch (UnsupportedException refusal) {
-      TaskFallback.ofRead(request.settings(), table, split.location(), refusal);
+      TaskFallback.ofRead(request.settings(), request.report(), table, split.location(), refusal);
       stockSplits++;
       stockReader = split.openOnStock(refusal);
     }
   }
 
   private void openNatively(Split split) throws IOException {
+    NativeReader reader = nativeReader();
+    Encoded<SplitSpec> spec = expected.isEmpty() ? Encoded.of(split.toSpec()) : expected.remove();
+    if (!Locations.isLocal(split.location())) {
+      openAhead();
+    }
+    // A location that looks local may be remote all the same, which shows once the file is open.
+    boolean isRemote = reader.open(spec);
+    if (isRemote) {
+      openAhead();
+    }
+  }
+
+  private NativeReader nativeReader() {
     request.settings().requireNativeAttempt();
     if (nativeReader == null) {
       nativeReader = request.open(files);
     }
-    Encoded<SplitSpec> spec = expected.isEmpty() ? Encoded.of(split.toSpec()) : expected.remove();
-    if (!Locations.isLocal(split.location())) {
-      lookAhead(nativeReader);
-    }
-    // A location that looks local may be remote all the same, which shows once the file is open.
-    boolean isRemote = nativeReader.open(spec);
-    if (isRemote) {
-      lookAhead(nativeReader);
-    }
+    return nativeReader;
   }
 
-  private void lookAhead(NativeReader reader) {
+  /** Begins to open the next splits in the background. */
+  public void openAhead() {
     try {
       while (expected.size() < SPLITS_AHEAD && nextSplit + expected.size() < splits.size()) {
         Encoded<SplitSpec> spec = Encoded.of(splits.get(nextSplit + expected.size()).toSpec());
-        reader.expect(spec);
+        nativeReader().expect(spec);
         expected.add(spec);
       }
     } catch (UnsupportedException | CorruptFileException e) {

@@ -1,5 +1,7 @@
 package io.serac.spark.internal.procedure;
 
+import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
+import io.serac.spark.internal.procedure.Procedure;
 import io.serac.spark.internal.procedure.Procedure.Parameter;
 import java.util.List;
 import java.util.Locale;
@@ -15,6 +17,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.command.RunnableCommand;
+import org.apache.spark.sql.types.DataTypes;
 import scala.Enumeration;
 import scala.collection.IndexedSeq;
 import scala.collection.JavaConverters;
@@ -63,6 +66,10 @@ final class CallCommand extends LogicalPlan implements RunnableCommand {
 
   private static Object value(Parameter parameter, Expression argument) {
     if (argument instanceof Literal literal
+        && literal.value() instanceof Integer number
+        && parameter.type().equals(DataTypes.LongType)) {
+      return number.longValue();
+    } else if (argument instanceof Literal literal
         && (literal.value() == null || literal.dataType().equals(parameter.type()))) {
       return CatalystTypeConverters.convertToScala(literal.value(), literal.dataType());
     }

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.procedure;
 
+import io.serac.spark.internal.procedure.Procedure;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.sql.Row;
@@ -35,7 +36,7 @@ public final class SeracCatalog implements ProcedureCatalog {
     return new Call(Procedure.named(String.join(".", identifier.namespace()), identifier.name()));
   }
 
-  @Override
+  @SuppressWarnings("MissingOverride") // Spark 4.0 lacks the method
   public Identifier[] listProcedures(String[] namespace) {
     return Procedure.all().stream()
         .filter(procedure -> String.join(".", namespace).equalsIgnoreCase(Procedure.NAMESPACE))

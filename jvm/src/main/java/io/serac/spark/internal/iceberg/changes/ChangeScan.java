@@ -136,12 +136,15 @@ public final class ChangeScan implements OwnIcebergScan, Batch, SupportsReportSt
     return new ChangeRows.Factory();
   }
 
+  public String tableName() {
+    return feed.table().name();
+  }
+
   @Override
   public String description() {
     return "IcebergChangeFeed(table=%s, filters=%s)"
         .formatted(
-            feed.table().name(),
-            Spark3Util.describe(Expressions.and(filter.ofRows(), filter.ofChanges())));
+            tableName(), Spark3Util.describe(Expressions.and(filter.ofRows(), filter.ofChanges())));
   }
 
   /** Spark reuses an exchange if the scans below it are equal. */

@@ -1,6 +1,6 @@
 package io.serac.spark.internal.iceberg.changes;
 
-import io.serac.spark.internal.catalyst.SparkLine;
+import io.serac.spark.internal.config.Versions;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -35,8 +35,8 @@ final class History {
     this.startTime = firstTime == null ? number(options, START_TIME) : Long.valueOf(firstTime - 1);
     this.endId = number(options, END_ID);
     this.endTime = number(options, END_TIME);
-    // Iceberg ignores these options on Spark 4.
-    for (String option : SparkLine.SPARK.startsWith("3.") ? TIME_TRAVEL : List.<String>of()) {
+    // Iceberg ignores these options from Spark 4.1 on.
+    for (String option : Versions.isSparkBefore("4.1") ? TIME_TRAVEL : List.<String>of()) {
       require(!options.containsKey(option), "Cannot set %s for changelogs", option);
     }
     require(

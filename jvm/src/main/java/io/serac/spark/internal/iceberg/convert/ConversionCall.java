@@ -30,13 +30,13 @@ public final class ConversionCall {
       @Nullable String branch,
       boolean dryRun) {
     Table table = load(spark, name);
-    Expression filter = where == null ? Expressions.alwaysTrue() : parse(spark, name, where);
+    Expression filter = filterOf(spark, name, where);
     return new Conversion(
             spark, table, branch == null ? SnapshotRef.MAIN_BRANCH : branch, filter, dryRun)
         .run();
   }
 
-  private static Table load(SparkSession spark, String name) {
+  public static Table load(SparkSession spark, String name) {
     Table table;
     try {
       table = Spark3Util.loadIcebergTable(spark, name);
@@ -56,7 +56,10 @@ public final class ConversionCall {
     return table;
   }
 
-  private static Expression parse(SparkSession spark, String name, String where) {
+  public static Expression filterOf(SparkSession spark, String name, @Nullable String where) {
+    if (where == null) {
+      return Expressions.alwaysTrue();
+    }
     try {
       return SparkExpressionConverter.convertToIcebergExpression(
           SparkExpressionConverter.collectResolvedSparkExpression(classic(spark), name, where));

@@ -3,6 +3,7 @@ package io.serac.spark.internal.iceberg.scan;
 import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.bridge.NativeReader;
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.fallback.Report;
 import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.iceberg.io.FileIoSource;
 import io.serac.spark.internal.read.ScanRequest;
@@ -40,7 +41,8 @@ public final class DeletedRowScanner implements AutoCloseable {
                 Encoded.of(spec),
                 Encoded.of(FilterSpec.ofHints(List.of())),
                 SparkSchemaUtil.convert(POSITION_AND_DELETED),
-                settings)
+                settings,
+                Report.unread())
             .open(FileIoSource.of(table.io(), settings));
   }
 

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.iceberg.scan;
 
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.fallback.Report;
 import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.read.ScanRequest;
 import io.serac.spark.internal.spec.Encoded;
@@ -15,6 +16,7 @@ import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -53,7 +55,8 @@ public final class IcebergReaderFactory implements PartitionReaderFactory {
             Encoded.of(spec),
             Encoded.of(FilterSpec.ofHints(hints)),
             SparkSchemaUtil.convert(projection),
-            settings);
+            settings,
+            Report.of(SparkSession.active()));
     return new IcebergReaderFactory(request, hints, opener);
   }
 

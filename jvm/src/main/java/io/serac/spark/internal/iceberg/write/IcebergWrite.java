@@ -8,6 +8,7 @@ import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.SparkTypes;
 import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.fallback.LeftToSpark;
+import io.serac.spark.internal.fallback.Report;
 import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.scan.IcebergScans;
 import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
@@ -100,7 +101,9 @@ public final class IcebergWrite {
     DeleteColumns columns =
         deletes == null ? null : DeleteColumns.of(deletes.rowIdType(), deletes.metadataType());
     stock.snapshotSummary().put(IcebergTables.VERSION_KEY, NativeLibrary.version());
-    WritePlan plan = new WritePlan(stock.queryId(), settings, data, columns, positionFiles, false);
+    WritePlan plan =
+        new WritePlan(
+            stock.queryId(), settings, Report.of(session), data, columns, positionFiles, false);
     return Optional.of(new IcebergWrite(session, plan, stock));
   }
 

@@ -45,7 +45,7 @@ record IcebergWriterFactory(
       plan.settings().requireNativeAttempt();
       return new Writer(IcebergDataFiles.writer(task, Objects.requireNonNull(plan.data())));
     } catch (UnsupportedException e) {
-      TaskFallback.ofWrite(plan.settings(), task.table().name(), e);
+      TaskFallback.ofWrite(plan.settings(), plan.report(), task.table().name(), e);
       return StockWriters.wrap(DataWriter.class, stock.createWriter(partitionId, taskId));
     }
   }

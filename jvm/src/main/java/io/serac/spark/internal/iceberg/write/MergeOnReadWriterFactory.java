@@ -30,7 +30,7 @@ record MergeOnReadWriterFactory(WritePlan plan, DeltaWriterFactory stock)
         // The rows hold bitmaps, which Iceberg's writer cannot read.
         throw e;
       }
-      TaskFallback.ofWrite(plan.settings(), task.table().name(), e);
+      TaskFallback.ofWrite(plan.settings(), plan.report(), task.table().name(), e);
       return StockWriters.wrap(DeltaWriter.class, stock.createWriter(partitionId, taskId));
     }
     DeleteWriter deletes =

@@ -1,6 +1,7 @@
 package io.serac.spark.internal.iceberg.write;
 
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.fallback.Report;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 record WritePlan(
     String queryId,
     Settings settings,
+    Report report,
     @Nullable DataPlan data,
     @Nullable DeleteColumns deleteColumns,
     @Nullable PositionFilePlan positionFiles,
@@ -26,6 +28,6 @@ record WritePlan(
   }
 
   WritePlan withBitmaps() {
-    return new WritePlan(queryId, settings, data, deleteColumns, positionFiles, true);
+    return new WritePlan(queryId, settings, report, data, deleteColumns, positionFiles, true);
   }
 }

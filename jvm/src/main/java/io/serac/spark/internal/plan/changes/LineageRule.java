@@ -1,7 +1,7 @@
 package io.serac.spark.internal.plan.changes;
 
 import io.serac.spark.internal.catalyst.Plans;
-import io.serac.spark.internal.catalyst.SparkLine;
+import io.serac.spark.internal.config.Versions;
 import io.serac.spark.internal.iceberg.changes.ChangeTable;
 import java.util.List;
 import java.util.stream.Stream;
@@ -57,7 +57,7 @@ public final class LineageRule extends Rule<LogicalPlan> {
 
   /** Spark 3.5 has no metadata columns for streams, so those that a projection names are added. */
   private static LogicalPlan withStreamLineage(LogicalPlan node) {
-    return SparkLine.SPARK.startsWith("3.")
+    return Versions.isSparkBefore("4.0")
             && (node instanceof Project || node instanceof Aggregate)
             && node.isStreaming()
         ? node.mapChildren(child -> addToStream(child, missingLineage(node)))

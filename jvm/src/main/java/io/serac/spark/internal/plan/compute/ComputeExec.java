@@ -1,16 +1,19 @@
 package io.serac.spark.internal.plan.compute;
 
+import scala.reflect.ClassTag;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.catalyst.ScalaBridges;
 import io.serac.spark.internal.compute.TaskWork;
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.fallback.Report;
 import io.serac.spark.internal.metrics.ComputeMetrics;
 import io.serac.spark.internal.metrics.NodeMetrics;
 import io.serac.spark.internal.plan.files.ScanReport;
 import io.serac.spark.internal.plan.scan.NativeScan;
 import io.serac.spark.internal.spec.Expr;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -82,6 +85,17 @@ public final class ComputeExec extends ScalaBridges.Physical {
         : ScanReport.scanBelow(plan)
             .filter(files -> files.fileConstantMetadataColumns().isEmpty())
             .isPresent();
+  }
+
+  /** The lines of the report for the work above a scan of {@code table}. */
+  public List<Report.Line> reportLines(String table) {
+    String operation = "work above a scan";
+    List<Report.Line> lines = new ArrayList<>();
+    if (work.computes() || work.shape().limit() > 0) {
+      lines.add(new Report.Line(table, operation, null));
+    }
+    context.leftToSpark.forEach(reason -> lines.add(new Report.Line(table, operation, reason)));
+    return lines;
   }
 
   /** Whether the node's rows are the buffers of a partial aggregate. */

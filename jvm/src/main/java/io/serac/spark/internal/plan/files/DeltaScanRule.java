@@ -37,11 +37,14 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
     if (ScanReport.isReportNode(plan)) {
       return plan;
     } else if (plan instanceof FileSourceScanExec scan) {
-      boolean isDeltaFormat = scan.relation().fileFormat().getClass().getName().equals(FORMAT);
-      return isDeltaFormat && Settings.isEnabled(session, Setting.READ) ? swap(scan) : scan;
+      return readsDelta(scan) && Settings.isEnabled(session, Setting.READ) ? swap(scan) : scan;
     }
     SparkPlan swapped = plan.mapChildren(this::apply);
     return swapped instanceof ProjectExec project ? DeltaFilter.removeBelow(project) : swapped;
+  }
+
+  public static boolean readsDelta(FileSourceScanExec scan) {
+    return scan.relation().fileFormat().getClass().getName().equals(FORMAT);
   }
 
   private SparkPlan swap(FileSourceScanExec stock) {

@@ -1,9 +1,15 @@
 package io.serac.spark.internal.plan.files;
 
 import io.serac.spark.internal.catalyst.Scala;
+import io.serac.spark.internal.fallback.PlanFallback;
+import io.serac.spark.internal.fallback.Report;
+import io.serac.spark.internal.fallback.Reported;
+import io.serac.spark.internal.files.FileScan;
+import io.serac.spark.internal.files.UpcomingFiles;
 import io.serac.spark.internal.metrics.FileScanMetrics;
 import io.serac.spark.internal.plan.operator.Operator;
 import io.serac.spark.internal.plan.operator.PhysicalOperator;
+import java.util.List;
 import java.util.Optional;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -13,20 +19,25 @@ import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Map;
 
 /**
  * An operator above a file scan that shows a label and Serac's metrics, which Spark's scan node
  * cannot carry. It passes the scan's output on unchanged.
+ *
+ * @param reason why the scan stays on stock, or null if it does not
  */
-public record ScanReport(String name, java.util.Map<String, SQLMetric> metrics)
+public record ScanReport(
+    String name, @Nullable String reason, java.util.Map<String, SQLMetric> metrics)
     implements Operator {
   static ScanReport ofNative(String format, FileScanMetrics metrics) {
-    return new ScanReport("Serac" + format + "Scan", metrics.byName());
+    return new ScanReport("Serac" + format + "Scan", null, metrics.byName());
   }
 
   static ScanReport ofStock(String format, String label) {
-    return new ScanReport(label + " " + format + "Scan", java.util.Map.of());
+    return new ScanReport(
+        label + " " + format + "Scan", PlanFallback.reasonOf(label), java.util.Map.of());
   }
 
   public static boolean isReportNode(SparkPlan plan) {
@@ -58,7 +69,7 @@ public record ScanReport(String name, java.util.Map<String, SQLMetric> metrics)
     return name.hashCode();
   }
 
-  private static final class Exec extends PhysicalOperator {
+  private static final class Exec extends PhysicalOperator implements Reported {
     private static final long serialVersionUID = 1;
 
     private final ScanReport operator;
@@ -71,6 +82,15 @@ public record ScanReport(String name, java.util.Map<String, SQLMetric> metrics)
     @Override
     public Map<String, SQLMetric> metrics() {
       return Scala.map(operator.metrics);
+    }
+
+    /** The scans of a change data feed are hidden behind an RDD. */
+    @Override
+    public List<Report.Line> reportLines() {
+      return List.of(
+          child() instanceof FileSourceScanExec scan
+              ? new Report.Line(FileScan.locationOf(scan), "read", operator.reason)
+              : new Report.Line("a Delta table", "read changes", operator.reason));
     }
 
     @Override
@@ -90,12 +110,13 @@ public record ScanReport(String name, java.util.Map<String, SQLMetric> metrics)
 
     @Override
     public RDD<InternalRow> doExecute() {
-      return NativeFormat.whileExecuting(child(), child()::execute);
+      return UpcomingFiles.announcedFor(NativeFormat.whileExecuting(child(), child()::execute));
     }
 
     @Override
     public RDD<ColumnarBatch> doExecuteColumnar() {
-      return NativeFormat.whileExecuting(child(), child()::executeColumnar);
+      return UpcomingFiles.announcedFor(
+          NativeFormat.whileExecuting(child(), child()::executeColumnar));
     }
   }
 }

@@ -3,6 +3,7 @@ package io.serac.spark.internal.plan.scan;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.iceberg.changes.ChangeScan;
 import io.serac.spark.internal.iceberg.changes.ChangeStream;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -25,7 +26,6 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$;
 import org.apache.spark.sql.execution.datasources.v2.MicroBatchScanExec;
 import scala.Option;
-import scala.Some;
 
 /**
  * Plans one micro-batch of a change feed. Spark pushes nothing into a stream's scan, so the columns
@@ -60,7 +60,7 @@ final class ChangeBatch {
             .filter(Option::isDefined)
             .map(Option::get)
             .toList();
-    Scan changes =
+    ChangeScan changes =
         stream.scan(
             start,
             end,
@@ -68,7 +68,8 @@ final class ChangeBatch {
             predicates);
     List<Attribute> output =
         Arrays.stream(changes.readSchema().fieldNames()).map(wanted::get).toList();
-    Scan scan = ScanStrategy.wrap(changes, output, conditions, settings).orElseThrow();
+    Scan scan =
+        ScanStrategy.wrap(changes, changes.tableName(), output, conditions, settings).orElseThrow();
 
     SparkPlan rows =
         new MicroBatchScanExec(
@@ -88,10 +89,6 @@ final class ChangeBatch {
   }
 
   private static <T> List<T> members(LogicalPlan relation, Class<T> type) {
-    return Plans.members(relation)
-        .map(member -> member instanceof Some<?> some ? some.get() : member)
-        .filter(type::isInstance)
-        .map(type::cast)
-        .toList();
+    return Plans.membersOfType(relation, type).toList();
   }
 }

@@ -1,6 +1,10 @@
 package io.serac.spark.internal.plan.scan;
 
+import io.serac.spark.internal.fallback.Report;
+import io.serac.spark.internal.fallback.Reported;
+import io.serac.spark.internal.iceberg.changes.ChangeScan;
 import io.serac.spark.internal.iceberg.scan.RewrittenFiles;
+import java.util.List;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.metric.CustomMetric;
@@ -10,17 +14,27 @@ import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The base of Serac's scan wrappers. It forwards to the stock scan every method that a physical
  * plan calls. Statistics and partitioning need no forwarding: Spark takes them from the logical
  * plan, which keeps the stock scan.
  */
-abstract class ForwardingScan implements SupportsRuntimeV2Filtering {
+abstract class ForwardingScan implements SupportsRuntimeV2Filtering, Reported {
   private final Scan stock;
+  private final Report.Line line;
 
-  ForwardingScan(Scan stock) {
+  /** {@code reason} says why the scan stays on stock, and is null if it does not. */
+  ForwardingScan(Scan stock, String table, @Nullable String reason) {
     this.stock = stock;
+    this.line =
+        new Report.Line(table, stock instanceof ChangeScan ? "read changes" : "read", reason);
+  }
+
+  @Override
+  public List<Report.Line> reportLines() {
+    return List.of(line);
   }
 
   @Override

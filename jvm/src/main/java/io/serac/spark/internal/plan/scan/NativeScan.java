@@ -19,8 +19,8 @@ public final class NativeScan extends ForwardingScan {
   private final PartitionReaderFactory readers;
   private final boolean takesFilters;
 
-  NativeScan(Scan stock, PartitionReaderFactory readers) {
-    super(stock);
+  NativeScan(Scan stock, String table, PartitionReaderFactory readers) {
+    super(stock, table, null);
     this.readers = readers;
     this.takesFilters = stock instanceof ChangeScan || IcebergScans.takesFilters(stock);
   }

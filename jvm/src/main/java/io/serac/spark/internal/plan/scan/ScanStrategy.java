@@ -55,7 +55,11 @@ public final class ScanStrategy extends SparkStrategy {
                       leaf, Scala.toJava(operation.get()._1()), conditions, Settings.of(session))))
           : none;
     }
-    return wrap(stock.get(), Scala.toJava(leaf.output()), conditions, Settings.of(session))
+    String table =
+        stock.get() instanceof ChangeScan changes
+            ? changes.tableName()
+            : ((DataSourceV2ScanRelation) leaf).relation().table().name();
+    return wrap(stock.get(), table, Scala.toJava(leaf.output()), conditions, Settings.of(session))
         .map(scan -> Scala.list(List.of(planLater(withScan(plan, scan)))))
         .orElse(none);
   }
@@ -63,6 +67,7 @@ public final class ScanStrategy extends SparkStrategy {
   /** Returns a native scan, or else one that says why it is not, or empty to leave it unmarked. */
   static Optional<Scan> wrap(
       Scan stock,
+      String table,
       List<? extends Attribute> output,
       List<Expression> conditions,
       Settings settings) {
@@ -73,8 +78,8 @@ public final class ScanStrategy extends SparkStrategy {
             (stock instanceof ChangeScan changes
                     ? Optional.of(changes.nativeReaders(output, conditions, settings))
                     : IcebergScans.readerFactory(stock, output, conditions, settings))
-                .map(readers -> new NativeScan(stock, readers)),
-        label -> Optional.of(new StockScan(stock, label)));
+                .map(readers -> new NativeScan(stock, table, readers)),
+        label -> Optional.of(new StockScan(stock, table, label)));
   }
 
   /** Copies a chain of projections and filters, with another scan at its end. */

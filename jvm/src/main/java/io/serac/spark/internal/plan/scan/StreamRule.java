@@ -51,15 +51,16 @@ public final class StreamRule extends Rule<LogicalPlan> {
         stock,
         Map.of(
             "newScanBuilder",
-            (options, builder) -> wrap((ScanBuilder) Objects.requireNonNull(builder.call()))));
+            (options, builder) ->
+                wrap((ScanBuilder) Objects.requireNonNull(builder.call()), stock.name())));
   }
 
-  private ScanBuilder wrap(ScanBuilder stock) {
+  private ScanBuilder wrap(ScanBuilder stock, String table) {
     return Forwarding.whole(
-        ScanBuilder.class, stock, Map.of("build", (none, original) -> wrap(stock.build())));
+        ScanBuilder.class, stock, Map.of("build", (none, original) -> wrap(stock.build(), table)));
   }
 
-  private Scan wrap(Scan stock) {
+  private Scan wrap(Scan stock, String table) {
     if (!Settings.isEnabled(session, Setting.READ)) {
       return stock;
     }
@@ -69,8 +70,8 @@ public final class StreamRule extends Rule<LogicalPlan> {
         () -> "the stream " + stock.description(),
         () -> {
           Settings.requireSwitch(session, Setting.STREAM);
-          return new NativeScan(stock, IcebergScans.streamReaderFactory(stock, settings));
+          return new NativeScan(stock, table, IcebergScans.streamReaderFactory(stock, settings));
         },
-        label -> new StockScan(stock, label));
+        label -> new StockScan(stock, table, label));
   }
 }

@@ -9,12 +9,15 @@ import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.ExecutorCheck;
 import io.serac.spark.internal.fallback.LeftToSpark;
 import io.serac.spark.internal.fallback.PlanFallback;
+import io.serac.spark.internal.fallback.Report;
+import io.serac.spark.internal.fallback.Reported;
 import io.serac.spark.internal.iceberg.write.IcebergWrite;
 import io.serac.spark.internal.metrics.WriteMetrics;
 import io.serac.spark.internal.plan.merge.MergePrefilter;
 import io.serac.spark.internal.plan.shuffle.Arrangement;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -25,13 +28,16 @@ import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceData;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DeltaWrite;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.streaming.sources.MicroBatchWrite;
+import org.jspecify.annotations.Nullable;
 import scala.Some;
 
 /**
@@ -100,7 +106,31 @@ public final class WriteStrategy extends SparkStrategy {
   }
 
   private static LogicalPlan leaveToStock(LogicalPlan plan, Object stock, String label) {
-    return withWrite(plan, stock, labelled(stock, label + " ", Map.of()));
+    List<Report.Line> lines = List.of(lineOf(plan, PlanFallback.reasonOf(label)));
+    return withWrite(plan, stock, labelled(stock, label + " ", lines, Map.of()));
+  }
+
+  /** The report's line for a write. A table that is being created does not know its catalog yet. */
+  public static Report.Line lineOf(LogicalPlan plan, @Nullable String reason) {
+    String table =
+        Plans.membersOfType(plan, DataSourceV2Relation.class)
+            .findFirst()
+            .map(
+                target ->
+                    Plans.qualifiedName(target)
+                        .filter(parts -> target.table() instanceof StagedTable)
+                        .map(parts -> String.join(".", parts))
+                        .orElse(target.table().name()))
+            .orElse("an Iceberg table");
+    String operation = plan instanceof RowLevelWrite ? "change rows" : "write data files";
+    Report.Line line = new Report.Line(table, operation, reason);
+    return plan instanceof V2WriteCommand ? line : line.inStream();
+  }
+
+  private static List<Report.Line> linesOf(LogicalPlan plan, LeftToSpark leftToSpark) {
+    Report.Line write = lineOf(plan, null);
+    return Stream.concat(Stream.of(write), leftToSpark.reportLines(write.table()).stream())
+        .toList();
   }
 
   private LogicalPlan accelerate(
@@ -111,7 +141,11 @@ public final class WriteStrategy extends SparkStrategy {
       }
       String label = NATIVE + leftToSpark.labels();
       return withMetrics(
-          withWrite(plan, stock, labelled(write.wrap((BatchWrite) stock), label, Map.of())));
+          withWrite(
+              plan,
+              stock,
+              labelled(
+                  write.wrap((BatchWrite) stock), label, linesOf(plan, leftToSpark), Map.of())));
     }
     CustomMetric[] metrics =
         Stream.concat(Arrays.stream(batchSource.supportedCustomMetrics()), WriteMetrics.declared())
@@ -123,7 +157,9 @@ public final class WriteStrategy extends SparkStrategy {
     LogicalPlan rewritten =
         plan.mapChildren(query -> rewriteQuery(query, plan, write, leftToSpark));
     return withWrite(
-        rewritten, stock, labelled(stock, NATIVE + leftToSpark.labels(), replacements));
+        rewritten,
+        stock,
+        labelled(stock, NATIVE + leftToSpark.labels(), linesOf(plan, leftToSpark), replacements));
   }
 
   /** The node that writes a micro-batch lists the sink's metrics itself. */
@@ -165,14 +201,18 @@ public final class WriteStrategy extends SparkStrategy {
   }
 
   private static Object labelled(
-      Object write, String label, Map<String, Forwarding.Replacement> replacements) {
+      Object write,
+      String label,
+      List<Report.Line> lines,
+      Map<String, Forwarding.Replacement> replacements) {
     Map<String, Forwarding.Replacement> all = new HashMap<>(replacements);
     all.put("toString", (arguments, original) -> label + original.call());
+    all.put("reportLines", (arguments, original) -> lines);
     Class<?> type =
         write instanceof DeltaWrite
             ? DeltaWrite.class
             : write instanceof Write ? Write.class : BatchWrite.class;
-    return Forwarding.of(type, write, all);
+    return Forwarding.of(type, List.of(type, Reported.class), write, all);
   }
 
   private static LogicalPlan withWrite(LogicalPlan plan, Object stock, Object replacement) {

@@ -1,8 +1,11 @@
 package io.serac.spark.internal.plan.comet;
 
+import org.apache.spark.util.Utils;
 import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.catalyst.ColumnSelection;
 import io.serac.spark.internal.catalyst.RowSelector;
+import io.serac.spark.internal.config.Setting;
+import io.serac.spark.internal.error.UnsupportedException;
 import java.io.IOException;
 import org.apache.arrow.c.ArrowArray;
 import org.apache.arrow.c.Data;
@@ -63,6 +66,12 @@ final class BatchReader extends ArrowReader {
     try (ArrowArray array = ArrowArray.allocateNew(allocator)) {
       batch.exportPlain(columns.selection().indexes(), array.memoryAddress());
       Data.importIntoVectorSchemaRoot(allocator, array, getVectorSchemaRoot(), null);
+    } catch (UnsupportedException refusal) {
+      // Comet would change a string that is not UTF-8, or fail on it later.
+      throw new UnsupportedOperationException(
+          "Serac cannot hand a batch to Comet (%s). Set %s=false for this statement"
+              .formatted(refusal.reason(), Setting.COMET.key()),
+          refusal);
     }
     sharedRows.add(batch.numRows());
   }

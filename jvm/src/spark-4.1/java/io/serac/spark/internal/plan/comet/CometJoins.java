@@ -1,5 +1,7 @@
 package io.serac.spark.internal.plan.comet;
 
+import org.apache.spark.util.Utils;
+import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.plan.compute.ForeignPlans;
 import io.serac.spark.internal.plan.compute.JoinKey;
@@ -9,11 +11,9 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.comet.CometBroadcastExchangeExec;
 import org.apache.spark.sql.comet.CometBroadcastValue;
 import org.apache.spark.sql.comet.CometNativeExec;
@@ -55,10 +55,7 @@ final class CometJoins implements ForeignPlans {
                 .rowCount()
                 .exists(rows -> rows.toLong() <= JoinKey.MAX_INTEGER_KEYS)
         ? Optional.of(
-            new Keys(
-                stage,
-                BindReferences.bindReference(
-                    key, package$.MODULE$.AttributeSeq(stage.output()), false)))
+            new Keys(stage, Plans.bind(List.of(key), Scala.toJava(stage.output())).get(0)))
         : Optional.empty();
   }
 

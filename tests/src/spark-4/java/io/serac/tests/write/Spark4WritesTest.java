@@ -1,8 +1,11 @@
 package io.serac.tests.write;
 
+import io.serac.tests.write.TypesTest;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.serac.tests.support.Numbers;
+import io.serac.tests.support.Spark;
 import io.serac.tests.support.TestTable;
 import io.serac.tests.write.support.Commits;
 import io.serac.tests.write.support.Feed;
@@ -67,6 +70,7 @@ class Spark4WritesTest {
   @ParameterizedTest
   @ValueSource(strings = {"copy-on-write", "merge-on-read"})
   void mergeMetricsReachTheSummary(String mode) {
+    assumeFalse(Spark.session().version().startsWith("4.0"), "Spark 4.0 gives a write no metrics");
     TwinTables twins = TwinTables.ofNumbers(Numbers.table().rowLevelMode(mode), 1, 100);
 
     Commits commits =

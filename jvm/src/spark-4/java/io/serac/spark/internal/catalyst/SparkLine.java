@@ -1,5 +1,7 @@
 package io.serac.spark.internal.catalyst;
 
+import io.serac.spark.internal.catalyst.MinorLine;
+import io.serac.spark.internal.catalyst.Scala;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -7,7 +9,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
@@ -28,11 +29,11 @@ import scala.Option;
  * jar supports, and calls to constructors whose signatures differ between lines.
  */
 public final class SparkLine {
-  public static final String SPARK = "4.1";
+  public static final String SPARK = MinorLine.SPARK;
   public static final String SCALA = "2.13";
-  public static final List<String> ICEBERG = List.of("1.11", "1.12");
-  public static final List<String> COMET = List.of("1.2");
-  public static final List<String> DELTA = List.of("4.1", "4.2", "4.3", "4.4");
+  public static final List<String> ICEBERG = MinorLine.ICEBERG;
+  public static final List<String> COMET = MinorLine.COMET;
+  public static final List<String> DELTA = MinorLine.DELTA;
 
   /** The code with which a copy-on-write command's row is passed to the writer as it is. */
   public static final int WRITE_OPERATION = RowDeltaUtils.WRITE_OPERATION();
@@ -41,7 +42,7 @@ public final class SparkLine {
 
   /** Whether a sum of integers fails if it overflows. */
   public static boolean isAnsi(Sum sum) {
-    return sum.evalContext().evalMode().equals(EvalMode.ANSI());
+    return MinorLine.isAnsi(sum);
   }
 
   /**
