@@ -1,6 +1,5 @@
 package io.serac.tests;
 
-import io.serac.tests.ActivationTest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.spark.internal.bridge.NativeMemory;

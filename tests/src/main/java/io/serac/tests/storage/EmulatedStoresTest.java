@@ -1,6 +1,5 @@
 package io.serac.tests.storage;
 
-import io.serac.tests.support.Spark;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.serac.spark.internal.spec.VectorsResult;
 import io.serac.tests.support.Scratch;
+import io.serac.tests.support.Spark;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

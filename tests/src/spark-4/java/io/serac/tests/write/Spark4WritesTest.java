@@ -1,6 +1,5 @@
 package io.serac.tests.write;
 
-import io.serac.tests.write.TypesTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 

@@ -1,7 +1,5 @@
 package io.serac.spark.internal.procedure;
 
-import org.apache.spark.sql.connector.write.RowLevelOperation.Command;
-import io.serac.spark.internal.procedure.Procedure;
 import io.serac.spark.internal.procedure.Procedure.Parameter;
 import java.util.List;
 import java.util.Locale;

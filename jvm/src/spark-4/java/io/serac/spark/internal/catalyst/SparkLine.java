@@ -1,7 +1,5 @@
 package io.serac.spark.internal.catalyst;
 
-import io.serac.spark.internal.catalyst.MinorLine;
-import io.serac.spark.internal.catalyst.Scala;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;

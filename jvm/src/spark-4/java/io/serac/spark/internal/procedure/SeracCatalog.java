@@ -1,6 +1,5 @@
 package io.serac.spark.internal.procedure;
 
-import io.serac.spark.internal.procedure.Procedure;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.sql.Row;

@@ -13,6 +13,9 @@ final class StartupLine {
 
   static String of(SparkSession session) {
     try {
+      if (!Setting.ENABLED.in(session)) {
+        return "Serac is off, since " + Setting.ENABLED.key() + " is false";
+      }
       NativeLibrary.require();
       long budget =
           MemoryLimit.ofExecutors(session.sparkContext().conf(), Setting.MEMORY.in(session));

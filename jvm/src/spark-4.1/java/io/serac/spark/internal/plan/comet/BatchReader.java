@@ -1,6 +1,5 @@
 package io.serac.spark.internal.plan.comet;
 
-import org.apache.spark.util.Utils;
 import io.serac.spark.internal.bridge.NativeBatch;
 import io.serac.spark.internal.catalyst.ColumnSelection;
 import io.serac.spark.internal.catalyst.RowSelector;

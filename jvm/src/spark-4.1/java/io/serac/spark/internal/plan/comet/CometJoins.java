@@ -1,6 +1,5 @@
 package io.serac.spark.internal.plan.comet;
 
-import org.apache.spark.util.Utils;
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
 import io.serac.spark.internal.plan.compute.ForeignPlans;
