@@ -294,7 +294,12 @@ impl FileReader {
             if let Some(opened) = &self.current {
                 self.batch_rows = self.batch_rows.min(limits.max_rows);
                 // Nothing is known yet of the next row group's pages, so this one stands in for it.
-                if opened.reads_nearly_all && !file.input.is_local() && !file.may_end_early {
+                // That says little where a dictionary or a bloom filter may rule out either alone.
+                let conditions = self.filter.pruning.conditions();
+                let is_needed = opened.reads_nearly_all
+                    && !file.may_end_early
+                    && conditions.iter().all(|test| test.candidates.is_none());
+                if is_needed && !file.input.is_local() {
                     self.next = (self.waiting.front()).and_then(|&g| NextGroup::fetch(file, g));
                 }
                 return Ok(true);
