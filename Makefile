@@ -23,8 +23,8 @@ SPARK_LINES = 4.1 4.0 3.5
 SPARK_TESTS = $(addprefix testSpark,$(subst .,,$(SPARK_LINES)))
 SELECTION = $(if $(TESTS),-Ptests='$(TESTS)')
 
-# The Spark tests run in several JVMs. With only a worker for each of two cores, the last would run alone.
-ALL_FORKS = --max-workers=3
+# The Spark tests run in four JVMs. With fewer workers, the last would run alone and leave a core idle.
+ALL_FORKS = --max-workers=4
 
 # The Spark tests of `make check`: one or two classes for each path through Serac.
 CROSS_SECTION = FiveRowsTest ExplainTest PrimitiveTypesTest NestedTypesTest PositionDeleteTest PruningTest \

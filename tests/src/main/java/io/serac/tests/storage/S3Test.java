@@ -159,7 +159,7 @@ class S3Test {
                     .sparkContext()
                     .hadoopConfiguration()
                     .set(setting.getKey(), setting.getValue()));
-    String location = "s3a://" + S3Server.BUCKET + "/delta";
+    String location = "s3a://" + S3Server.BUCKET + "/delta-of-six-files";
     String table = "delta.`" + location + "`";
     Spark.session()
         .range(0, 600, 1, 6)

@@ -13,18 +13,25 @@ import org.apache.spark.sql.execution.datasources.PartitionedFile;
 final class ReadersAhead {
   private final Function<PartitionedFile, TaskReader> newReader;
   private final IdentityHashMap<PartitionedFile, TaskReader> waiting = new IdentityHashMap<>();
+  private boolean isClosed;
 
   ReadersAhead(Function<PartitionedFile, TaskReader> newReader) {
     this.newReader = newReader;
-    CurrentTask.atEnd(() -> waiting.values().forEach(IOUtils::closeQuietly));
+    CurrentTask.atEnd(this::close);
+  }
+
+  /** A thread that feeds Python can still be reading when its task ends. */
+  private synchronized void close() {
+    waiting.values().forEach(IOUtils::closeQuietly);
+    isClosed = true;
   }
 
   /** Returns the reader for {@code file}, and starts on the files after it if they are remote. */
-  TaskReader take(PartitionedFile file) {
+  synchronized TaskReader take(PartitionedFile file) {
     TaskReader reader =
         Objects.requireNonNullElseGet(waiting.remove(file), () -> newReader.apply(file));
     UpcomingFiles.after(file).stream()
-        .limit(TaskReader.SPLITS_AHEAD)
+        .limit(isClosed ? 0 : TaskReader.SPLITS_AHEAD)
         .filter(next -> !waiting.containsKey(next) && !Locations.isLocal(next.urlEncodedPath()))
         .forEach(next -> waiting.computeIfAbsent(next, newReader).openAhead());
     return reader;

@@ -3,7 +3,6 @@ package io.serac.spark.internal.read;
 import io.serac.spark.internal.bridge.FileSource;
 import io.serac.spark.internal.bridge.NativeReader;
 import io.serac.spark.internal.bridge.ScanCounter;
-import io.serac.spark.internal.error.CorruptFileException;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.fallback.TaskFallback;
 import io.serac.spark.internal.metrics.ScanMetrics;
@@ -125,7 +124,7 @@ public final class TaskReader implements Closeable {
         nativeReader().expect(spec);
         expected.add(spec);
       }
-    } catch (UnsupportedException | CorruptFileException e) {
+    } catch (RuntimeException e) {
       LOG.debug("A later split will meet this again in its turn", e);
     }
   }

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.delta.DeltaConfigs;
 import org.apache.spark.sql.delta.DeltaOptions;
-import org.apache.spark.sql.delta.MaterializePartitionColumnsTableFeature$;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.constraints.Constraint;
@@ -41,8 +40,10 @@ abstract class LineTransaction extends OptimisticTransaction {
 
   /** Expressions over rows of {@code columns} that throw Delta's error for a violation. */
   final List<Expression> checksOf(List<Constraint> constraints, List<Attribute> columns) {
-    Constraints.validateCheckConstraints(
-        spark(), Scala.list(constraints), deltaLog(), metadata().schema());
+    if (hasMethod(Constraints.class, "validateCheckConstraints")) {
+      Constraints.validateCheckConstraints(
+          spark(), Scala.list(constraints), deltaLog(), metadata().schema());
+    }
     var checks =
         DeltaInvariantCheckerExec.buildInvariantChecks(
             Scala.list(columns), Scala.list(constraints), spark());
@@ -51,13 +52,15 @@ abstract class LineTransaction extends OptimisticTransaction {
 
   /** Whether a data file has the partition columns too. That is the default from Delta 4.4 on. */
   final boolean storesPartitionColumns() {
-    boolean isOptional =
-        Arrays.stream(DeltaConfigs.class.getMethods())
-            .anyMatch(method -> method.getName().equals("WRITE_PARTITION_COLUMNS_TO_PARQUET"));
-    return protocol().isFeatureSupported(MaterializePartitionColumnsTableFeature$.MODULE$)
-        || (isOptional
+    return protocol().writerFeatureNames().contains("materializePartitionColumns")
+        || (hasMethod(DeltaConfigs.class, "WRITE_PARTITION_COLUMNS_TO_PARQUET")
             && !DeltaConfigs.WRITE_PARTITION_COLUMNS_TO_PARQUET()
                 .fromMetaData(metadata())
                 .contains(false));
+  }
+
+  /** One jar serves several releases of Delta, of which the later have more methods. */
+  private static boolean hasMethod(Class<?> type, String name) {
+    return Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals(name));
   }
 }
