@@ -61,7 +61,8 @@ delta.change("DELETE FROM {t} WHERE id % 7 = 0")
 delta.change(MERGE % 9000)
 delta.change("OPTIMIZE {t}")
 delta.assert_same()
-writes = spark.sql("CALL serac.system.report()").where("`table` LIKE '%/serac'")
+report = spark.sql("CALL serac.system.report()").where("`table` LIKE '%/serac'")
+writes = report.where("operation IN ('collect deleted positions', 'write data files')")
 assert [(line.native, line["count"]) for line in writes.sort("operation").collect()] == [
     (True, 2),
     (True, 3),

@@ -54,6 +54,7 @@ spark.conf.set("parquet.block.size", 10_000)
 vectors = "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')"
 delta.change(f"CREATE TABLE {{t}} USING delta {vectors} AS {numbers(1000)}")
 survive(f"INSERT INTO {{t}} {numbers(1_000_000)}", one_that_writes_delta, delta)
-writes = spark.sql("CALL serac.system.report()").where("operation = 'write data files'")
+report = spark.sql("CALL serac.system.report()")
+writes = report.where("operation = 'write data files' AND `table` LIKE 'file:%'")
 assert [(row.native, row["count"]) for row in writes.collect()] == [(True, 2)]
 print("passed")
