@@ -43,7 +43,7 @@ SIDE_BY_SIDE = $(MAKE) --jobs=2 --keep-going --no-print-directory PARALLEL=yes c
 
 .PHONY: jars wheel release publish demo lint lint-rust format clean cargo-checks gradle-checks
 .PHONY: check test test-one test-long test-cluster test-upstream test-arm test-stores
-.PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-references bench-report
+.PHONY: bench bench-kernels bench-reader bench-statements bench-comet bench-both bench-references bench-report
 .PHONY: bench-sweep bench-memory
 
 ifdef PARALLEL
@@ -97,7 +97,7 @@ test-one:
 
 test-long:
 	$(if $(TESTS),,SERAC_FUZZ_ROUNDS=$(FUZZ_ROUNDS) cargo test --workspace)
-	$(GRADLE) $(ALL_FORKS) --continue $(SELECTION) $(SPARK_TESTS) \
+	$(GRADLE) $(ALL_FORKS) --continue $(SELECTION) $(SPARK_TESTS) $(if $(TESTS),,testComet) \
 		-Dserac.large=true -Dserac.files=10000 -Dserac.seed=$(SEED) -Dserac.rounds=$(ROUNDS)
 
 test-cluster: wheel
@@ -123,7 +123,7 @@ format:
 	cargo fmt --all
 	$(GRADLE) format
 
-bench: bench-kernels bench-reader bench-statements bench-comet bench-references bench-report
+bench: bench-kernels bench-reader bench-statements bench-comet bench-both bench-references bench-report
 
 bench-kernels:
 	cargo bench -p serac-benches
@@ -136,6 +136,9 @@ bench-statements:
 
 bench-comet:
 	$(RUN) cometSpark41 --args=' --engine=comet --workloads=main $(OPTIONS)'
+
+bench-both:
+	$(RUN) cometSpark41 --args=' --engine=both --baseline=comet --workloads=tpch $(OPTIONS)'
 
 bench-references:
 	$(RUN) references$(LINE) --args=' $(OPTIONS)'

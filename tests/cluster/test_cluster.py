@@ -54,6 +54,13 @@ def test_a_replica_whose_job_is_killed(spark):
     spark.submit("replica.py", str(example), "ends")
 
 
+@pytest.mark.parametrize("table_format", ["iceberg", "delta"])
+def test_maintenance_that_is_killed(spark, table_format):
+    spark.settings["spark.master"] = "local[2]"
+    assert "halting" in spark.output_of("killed_maintenance.py", table_format, "dies")
+    spark.submit("killed_maintenance.py", table_format, "ends")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process")
 def test_a_refused_commit_and_a_full_spill_disk(spark):
     spark.submit("failed_writes.py")

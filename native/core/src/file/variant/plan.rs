@@ -258,7 +258,6 @@ impl GroupPlanner<'_, '_> {
         }
     }
 
-    /// Java's `IcebergSplit` chooses its stock reader by the words "shredded variant".
     fn refusal(&self, fault: &str) -> Error {
         unsupported!("column {} is a shredded variant that {fault}", self.column)
     }

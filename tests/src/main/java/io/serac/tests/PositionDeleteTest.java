@@ -6,9 +6,9 @@ import static io.serac.tests.support.TestTable.positions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.serac.tests.support.ForeignParquet;
-import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
-import io.serac.tests.support.Run;
+import io.serac.tests.support.SharedLoads;
+import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -100,11 +100,10 @@ class PositionDeleteTest extends RowPositionsContract {
     }
     table.deletePositions(deleted);
 
-    Run run =
-        table.query("SELECT * FROM {t}").assertRows(Numbers.expected(1800, id -> id % 2 == 1));
+    Statement select = table.query("SELECT * FROM {t}");
 
-    assertThat(run.tasks()).isEqualTo(9);
-    assertThat(run.metric(Metrics.DELETE_FILES_READ)).isOne();
+    assertThat(select.assertRows(Numbers.expected(1800, id -> id % 2 == 1)).tasks()).isEqualTo(9);
+    SharedLoads.assertFilesRead(1, select::runNative);
   }
 
   @Test

@@ -12,6 +12,7 @@ import io.serac.tests.support.Numbers;
 import io.serac.tests.support.ObservedFileIo;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.SharedLoads;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
@@ -77,14 +78,12 @@ class SharedDeletesTest {
     table.deleteKeys(ID, List.of(row(1L)));
     String other = ObservedFileIo.observe(table).name();
 
-    Run run =
-        table
-            .query(
-                "SELECT min(id) FROM {t} UNION ALL SELECT min(id) FROM %s UNION ALL SELECT min(id) FROM {t} VERSION AS OF %d"
-                    .formatted(other, earlier))
-            .assertRows("3", "3", "1");
+    Statement union =
+        table.query(
+            "SELECT min(id) FROM {t} UNION ALL SELECT min(id) FROM %s UNION ALL SELECT min(id) FROM {t} VERSION AS OF %d"
+                .formatted(other, earlier));
 
-    assertThat(run.metric(Metrics.DELETE_FILES_READ)).isEqualTo(2 + 2 + 1);
+    SharedLoads.assertFilesRead(2 + 2 + 1, () -> union.assertRows("3", "3", "1"));
   }
 
   private void assertRecoversFrom(FileContent kind, Supplier<IOException> fault, String message) {
@@ -147,9 +146,9 @@ class SharedDeletesTest {
                         ID, rows(keysPerFile, i -> row(2L * (f * keysPerFile + i)))))
             .toList());
 
-    Run run = large.query("SELECT count(*), sum(id % 2) FROM {t}").assertRows("200000, 200000");
+    Statement totals = large.query("SELECT count(*), sum(id % 2) FROM {t}");
 
-    assertThat(run.metric(Metrics.DELETE_FILES_READ)).isEqualTo(files);
+    SharedLoads.assertFilesRead(files, () -> totals.assertRows("200000, 200000"));
   }
 
   @Test

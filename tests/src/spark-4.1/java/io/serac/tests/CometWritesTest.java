@@ -8,6 +8,7 @@ import io.serac.tests.support.RandomValues;
 import io.serac.tests.support.Run;
 import io.serac.tests.support.Seeds;
 import io.serac.tests.support.Settings;
+import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
 import io.serac.tests.support.Twins;
 import java.util.ArrayList;
@@ -101,6 +102,17 @@ class CometWritesTest {
 
     assertThat(run.total(IMPORTED)).isEqualTo(ROWS - 1);
     twins.assertSame("SELECT * FROM {t}");
+  }
+
+  @Test
+  void aTableIsCreatedFromAJoin() {
+    String join = joinOfRandomRows(3);
+    String created = source.name() + "_joined";
+
+    Run run = Statement.sql("CREATE TABLE " + created + " USING iceberg AS " + join).run();
+
+    assertThat(run.total(IMPORTED)).isEqualTo(ROWS - 1);
+    Statement.sql("SELECT * FROM " + created).assertSameAs(Statement.sql(join));
   }
 
   @Test

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -58,8 +59,15 @@ class ChangeStreamTest {
   void itStartsAfterASnapshotOrATimeAndLimitsItsRows() {
     Snapshot start = table.iceberg().currentSnapshot();
     List.of(0, 1, 2).forEach(id -> table.sql("DELETE FROM {t} WHERE id + 0 = " + id));
+    Snapshot next = SnapshotUtil.snapshotAfter(table.iceberg(), start.snapshotId());
     for (Map.Entry<String, Long> option :
-        Map.of("start-snapshot-id", start.snapshotId(), "start-timestamp", start.timestampMillis())
+        Map.of(
+                "start-snapshot-id",
+                start.snapshotId(),
+                "start-timestamp",
+                start.timestampMillis(),
+                "stream-from-timestamp",
+                next.timestampMillis())
             .entrySet()) {
       Dataset<Row> stream =
           feed(
@@ -182,6 +190,17 @@ class ChangeStreamTest {
     table.iceberg().manageSnapshots().rollbackTo(first).commit();
     assertThatThrownBy(() -> run(Map.of()))
         .hasStackTraceContaining(read + " is not a parent ancestor");
+  }
+
+  @Test
+  void aCheckpointOfALaterReleaseIsRefused() throws IOException {
+    run(Map.of());
+    Path offset = checkpoint.resolve("offsets/0");
+    Files.writeString(offset, Files.readString(offset).replace("\"version\":1", "\"version\":2"));
+    Files.deleteIfExists(checkpoint.resolve("offsets/.0.crc"));
+    table.sql("DELETE FROM {t} WHERE id = 1");
+
+    assertThatThrownBy(() -> run(Map.of())).hasStackTraceContaining("a later Serac wrote it");
   }
 
   @Test

@@ -3,9 +3,18 @@ package io.serac.tests.maintenance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.serac.spark.internal.catalyst.Plans;
+import io.serac.spark.internal.catalyst.Scala;
 import io.serac.tests.support.DeltaTable;
+import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.junit.jupiter.api.Test;
 
 /** {@code maintain} does what pays for a Delta table, and changes no row. */
@@ -55,6 +64,44 @@ class MaintainDeltaTest {
         .startsWith("serac.maintain");
     assertThatThrownBy(() -> Maintained.call(table.name(), "where => 'id = 1'"))
         .hasMessageContaining("only partition columns");
+  }
+
+  @Test
+  void anotherWriterLosesNothing() {
+    DeltaTable table = DeltaTable.of("SELECT id FROM range(0, 50, 1, 5)");
+
+    assertThat(maintainBeside(table, "DELETE FROM {t} WHERE id = 7").steps())
+        .containsExactly("compact: conflict");
+    assertThat(maintainBeside(table, "INSERT INTO {t} VALUES (100)").steps())
+        .containsExactly("compact: done");
+
+    table.query("SELECT count(*), sum(id) FROM {t}").assertRows("50, 1318");
+  }
+
+  /** Commits {@code rival} on stock after the compaction has chosen its files. */
+  private static Maintained maintainBeside(DeltaTable table, String rival) {
+    SparkSession other = Spark.session().newSession();
+    other.conf().set(Settings.ENABLED, false);
+    FutureTask<?> commit = new FutureTask<>(() -> other.sql(rival.replace("{t}", table.name())));
+    Rule<LogicalPlan> interrupt =
+        new Rule<>() {
+          @Override
+          public LogicalPlan apply(LogicalPlan plan) {
+            if (!commit.isDone() && plan.exists(Plans::isDeltaCommandScan)) {
+              // Delta allows a thread one transaction at a time.
+              CompletableFuture.runAsync(commit, task -> new Thread(task).start()).join();
+            }
+            return plan;
+          }
+        };
+    Spark.session().experimental().extraOptimizations_$eq(Scala.list(List.of(interrupt)));
+    try {
+      Maintained maintained = Maintained.call(table.name());
+      assertThat(commit).succeedsWithin(Duration.ZERO);
+      return maintained;
+    } finally {
+      Spark.session().experimental().extraOptimizations_$eq(Scala.list(List.of()));
+    }
   }
 
   @Test

@@ -82,6 +82,10 @@ public record DeltaTwins(DeltaTable stock, DeltaTable serac, Map<String, Object>
     assertThat(layouts(serac, seracFiles))
         .as("the files of %s", statement)
         .isEqualTo(layouts(stock, stockFiles));
+    assertThat(isMarkedFrom(version, stock)).isFalse();
+    assertThat(isMarkedFrom(version, serac) || run.total("seracRowsWritten") == 0)
+        .as("Serac's tag on the commit of %s", statement)
+        .isTrue();
     return run;
   }
 
@@ -139,6 +143,13 @@ public record DeltaTwins(DeltaTable stock, DeltaTable serac, Map<String, Object>
         .mapToObj(version -> table.folder().resolve("_delta_log/%020d.json".formatted(version)))
         .takeWhile(Files::exists)
         .toList();
+  }
+
+  private static boolean isMarkedFrom(int version, DeltaTable table) {
+    return commits(table).stream()
+        .skip(version)
+        .map(commit -> Io.unchecked(() -> JSON.readTree(commit.toFile())))
+        .anyMatch(first -> first.at("/commitInfo/tags/serac.version").isTextual());
   }
 
   /** What the commits say, apart from names, times and sizes. */

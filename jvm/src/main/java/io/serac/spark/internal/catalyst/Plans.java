@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LeafNode;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
@@ -121,6 +122,15 @@ public final class Plans {
     return plan == node
         ? replacement
         : plan.mapChildren(child -> replace(child, node, replacement));
+  }
+
+  /** A leaf that gives the rows of {@code query}, as it has been planned already. */
+  public static LogicalPlan rowsOf(QueryExecution query) {
+    return query
+        .sparkSession()
+        .internalCreateDataFrame(query.toRdd(), query.analyzed().schema(), false)
+        .queryExecution()
+        .analyzed();
   }
 
   /** A column that is not null, with an id of its own. */

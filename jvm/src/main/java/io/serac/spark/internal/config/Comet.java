@@ -20,6 +20,14 @@ public final class Comet {
   }
 
   /**
+   * Whether a broadcast join cannot give its keys to a scan. Without adaptive execution, Comet
+   * would not convert a join that has a node of Serac's above its broadcast.
+   */
+  public static boolean hidesBroadcastKeys(SparkSession session) {
+    return takesBatches(session) && !session.sessionState().conf().adaptiveExecutionEnabled();
+  }
+
+  /**
    * Whether Iceberg's scans are left to Comet. A query would lose more with its joins than it gains
    * by a scan whose batches Comet cannot take.
    */

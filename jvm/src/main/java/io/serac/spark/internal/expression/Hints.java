@@ -5,6 +5,7 @@ import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.spec.Expr;
 import io.serac.spark.internal.spec.Function;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -35,6 +36,18 @@ public final class Hints {
         .filter(condition -> isDeterministic || !(condition instanceof IsNotNull))
         .map(condition -> translate(condition, columns, 0))
         .filter(hint -> !hint.equals(OPAQUE))
+        .toList();
+  }
+
+  /**
+   * Drops the conditions that name a column which {@code isLate}: it gets its values only after the
+   * scan's filter. Those that are not deterministic stay, since {@link #of} must stop at them.
+   */
+  public static List<Expression> withoutLate(
+      List<Expression> conditions, Predicate<Attribute> isLate) {
+    return conditions.stream()
+        .filter(
+            condition -> !condition.deterministic() || !condition.references().exists(isLate::test))
         .toList();
   }
 

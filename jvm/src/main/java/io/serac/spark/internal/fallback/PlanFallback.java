@@ -21,7 +21,7 @@ public final class PlanFallback {
 
   /**
    * Returns the native plan, or the stock plan if the work is unsupported and the settings allow a
-   * fallback. {@code stockPlan} receives the label to show in {@code EXPLAIN}.
+   * fallback. {@code stockPlan} receives the reason.
    */
   public static <T> T attempt(
       Settings settings,
@@ -37,17 +37,13 @@ public final class PlanFallback {
       refusal = UnsupportedException.changedBuild("Spark, Iceberg or Delta", e.toString());
     }
     settings.allowFallback(work.get(), refusal);
-    return stockPlan.apply(label(work.get(), refusal.reason()));
+    LOG.info("{} stays on stock: {}", work.get(), refusal.reason());
+    return stockPlan.apply(refusal.reason());
   }
 
-  public static String label(String work, String reason) {
-    LOG.info("{} stays on stock: {}", work, reason);
+  /** How {@code EXPLAIN} shows the reason. */
+  public static String label(String reason) {
     return "[NotAccelerated: " + reason + "]";
-  }
-
-  /** The inverse of {@link #label}. */
-  public static String reasonOf(String label) {
-    return label.substring(label.indexOf(' ') + 1, label.length() - 1);
   }
 
   /** Extracts the reasons from the {@code NotAccelerated} labels in a plan node's description. */

@@ -86,8 +86,8 @@ public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Lo
             settings,
             () -> "the step to %s for %s".formatted(operation, table),
             () -> Optional.of(nativePlan.get()),
-            label -> {
-              add(new Line(table, operation, PlanFallback.reasonOf(label)));
+            reason -> {
+              add(new Line(table, operation, reason));
               return Optional.empty();
             });
     plan.ifPresent(unused -> add(new Line(table, operation, null)));

@@ -1,7 +1,6 @@
 package io.serac.spark.internal.files;
 
 import io.serac.spark.internal.bridge.NativeBatch;
-import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.metrics.FileScanMetrics;
 import io.serac.spark.internal.read.Batches;
 import io.serac.spark.internal.read.ScanRequest;
@@ -93,7 +92,7 @@ record FileReaderFactory(
       }
 
       @Override
-      public Batches openOnStock(UnsupportedException refusal) {
+      public Batches openOnStock() {
         return stock.open(file);
       }
     };

@@ -177,13 +177,10 @@ public final class FileScan {
       return List.of();
     }
     return Hints.of(
-        Scala.toJava(executing.dataFilters()).stream()
-            .filter(
-                condition ->
-                    !condition.deterministic()
-                        || !condition
-                            .references()
-                            .exists(column -> PushedVariants.areIn(column.dataType())))
+        Hints.withoutLate(
+                Scala.toJava(executing.dataFilters()),
+                column -> PushedVariants.areIn(column.dataType()))
+            .stream()
             .map(Subqueries::withValues)
             .toList(),
         Scala.toJava(executing.output()).subList(0, schema.size()));

@@ -43,65 +43,65 @@ final class StructVector extends ColumnVector {
 
   @Override
   public boolean getBoolean(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public byte getByte(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public short getShort(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public int getInt(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public long getLong(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public float getFloat(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public double getDouble(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public ColumnarArray getArray(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public ColumnarMap getMap(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public Decimal getDecimal(int row, int precision, int scale) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public UTF8String getUTF8String(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
   @Override
   public byte[] getBinary(int row) {
-    throw notAStruct();
+    throw onlyStructs();
   }
 
-  private static UnsupportedOperationException notAStruct() {
+  private static UnsupportedOperationException onlyStructs() {
     return new UnsupportedOperationException("The column holds structs");
   }
 }

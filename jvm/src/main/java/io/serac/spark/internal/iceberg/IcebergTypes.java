@@ -13,10 +13,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.avro.AvroSchemaUtil;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.ByteBuffers;
@@ -28,6 +30,10 @@ public final class IcebergTypes {
 
   private IcebergTypes(UnaryOperator<String> naming) {
     this.naming = naming;
+  }
+
+  public static boolean hasVariants(Schema schema) {
+    return TypeUtil.find(schema, Type::isVariantType) != null;
   }
 
   /** Translates fields for a read, keeping their names. */

@@ -17,7 +17,7 @@ public interface Split {
   SplitSpec toSpec();
 
   /** Opens the format's stock reader. Its batches have the scan's columns and no deleted row. */
-  Batches openOnStock(UnsupportedException refusal) throws IOException;
+  Batches openOnStock() throws IOException;
 
   /** Called when the split's turn comes, before it is opened in either way. */
   default void begin() {}

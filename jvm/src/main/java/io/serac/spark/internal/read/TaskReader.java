@@ -91,7 +91,7 @@ public final class TaskReader implements Closeable {
     } catch (UnsupportedException refusal) {
       TaskFallback.ofRead(request.settings(), request.report(), table, split.location(), refusal);
       stockSplits++;
-      stockReader = split.openOnStock(refusal);
+      stockReader = split.openOnStock();
     }
   }
 

@@ -71,15 +71,6 @@ public final class SparkLine {
         Scala.list(List.of()), Scala.list(List.of(aggregate)), rows, Option.empty());
   }
 
-  /** A leaf that gives the rows of {@code query}, as it has been planned already. */
-  public static LogicalPlan rowsOf(QueryExecution query) {
-    return query
-        .sparkSession()
-        .internalCreateDataFrame(query.toRdd(), query.analyzed().schema(), false)
-        .queryExecution()
-        .analyzed();
-  }
-
   /** A leaf whose rows are on the driver. */
   public static LogicalPlan localRows(List<Attribute> columns, List<InternalRow> rows) {
     return new LocalRelation(Scala.list(columns), Scala.list(rows), false, Option.empty());

@@ -9,6 +9,7 @@ import io.serac.spark.internal.maintain.Upkeep;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.catalog.DeltaTableV2;
 import org.apache.spark.sql.delta.sources.DeltaSQLConf;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** The maintenance of a Delta table, which Delta's own SQL commands carry out. */
@@ -36,6 +38,11 @@ public final class DeltaUpkeep implements Upkeep {
   private final Request request;
   private final DeltaTableV2 table;
   private final long smallSize;
+
+  /** Each summing of the log is a Spark job, so its result is kept until there is a commit. */
+  private final Map<Scope, List<DeltaPartition>> summed = new HashMap<>();
+
+  private record Scope(long version, @Nullable String where) {}
 
   /** This changes the settings of {@code session}, which must therefore be a copy of the user's. */
   public DeltaUpkeep(SparkSession session, Request request) {
@@ -146,7 +153,7 @@ public final class DeltaUpkeep implements Upkeep {
 
   @Override
   public Map<String, Long> figures() {
-    List<DeltaPartition> all = DeltaPartition.listOf(snapshot(), smallSize, null);
+    List<DeltaPartition> all = partitionsOf(snapshot(), null);
     Map<String, Long> figures = new LinkedHashMap<>();
     figures.put("data_files", sum(all, DeltaPartition::files));
     figures.put("delete_files", sum(all, DeltaPartition::markedFiles));
@@ -163,9 +170,16 @@ public final class DeltaUpkeep implements Upkeep {
     return table.deltaLog().update(false, Option.empty(), table.catalogTable());
   }
 
+  private List<DeltaPartition> partitionsOf(Snapshot snapshot, @Nullable String where) {
+    summed.keySet().removeIf(scope -> scope.version != snapshot.version());
+    return summed.computeIfAbsent(
+        new Scope(snapshot.version(), where),
+        unused -> DeltaPartition.listOf(snapshot, smallSize, where));
+  }
+
   /** The partitions with the most files come first, since they gain the most. */
   private List<DeltaPartition> needing(Snapshot snapshot, Predicate<DeltaPartition> test) {
-    return DeltaPartition.listOf(snapshot, smallSize, request.where()).stream()
+    return partitionsOf(snapshot, request.where()).stream()
         .filter(test)
         .sorted(Comparator.comparingLong(DeltaPartition::files).reversed())
         .toList();

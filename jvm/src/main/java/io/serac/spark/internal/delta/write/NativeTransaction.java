@@ -17,6 +17,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.actions.FileAction;
+import scala.collection.immutable.Map;
 
 /** Delta's own transaction, except that its data files are written natively where they can be. */
 final class NativeTransaction extends LineTransaction {
@@ -48,6 +49,11 @@ final class NativeTransaction extends LineTransaction {
           "variantType",
           "variantType-preview");
 
+  /** The tag of a commit whose data files Serac wrote. */
+  private static final String VERSION_TAG = "serac.version";
+
+  private boolean wroteNatively;
+
   NativeTransaction(OptimisticTransaction stock) {
     super(stock);
   }
@@ -57,9 +63,16 @@ final class NativeTransaction extends LineTransaction {
     SparkSession session = request.rows().sparkSession();
     Settings settings = Settings.of(session).forOptionalPaths();
     String table = deltaLog().dataPath().toString();
-    return Report.of(session)
-        .attempt(settings, table, "write data files", () -> plan(request, settings))
-        .map(DataWrite::run);
+    Optional<DataWrite> write =
+        Report.of(session)
+            .attempt(settings, table, "write data files", () -> plan(request, settings));
+    wroteNatively |= write.isPresent();
+    return write.map(DataWrite::run);
+  }
+
+  @Override
+  Map<String, String> marked(Map<String, String> tags) {
+    return wroteNatively ? Scala.with(tags, VERSION_TAG, NativeLibrary.version()) : tags;
   }
 
   private DataWrite plan(WriteRequest request, Settings settings) {

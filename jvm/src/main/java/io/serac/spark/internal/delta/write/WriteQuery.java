@@ -2,7 +2,6 @@ package io.serac.spark.internal.delta.write;
 
 import io.serac.spark.internal.catalyst.Plans;
 import io.serac.spark.internal.catalyst.Scala;
-import io.serac.spark.internal.catalyst.SparkLine;
 import io.serac.spark.internal.config.Setting;
 import io.serac.spark.internal.plan.operator.LogicalOperator;
 import io.serac.spark.internal.plan.operator.Operator;
@@ -44,7 +43,7 @@ final class WriteQuery {
     SparkSession session = request.rows().sparkSession();
     // A stream has planned its batch already, and takes its progress and its state from that plan.
     boolean isStream = query.getClass().getSimpleName().equals("IncrementalExecution");
-    LogicalPlan input = isStream ? SparkLine.rowsOf(query) : query.analyzed();
+    LogicalPlan input = isStream ? Plans.rowsOf(query) : query.analyzed();
     LogicalPlan rows =
         new Project(Scala.list(writtenValues(input, columns)), unlikeAnyCached(input));
     if (!request.isOptimize() && optimizesWrite(transaction, request)) {

@@ -1,6 +1,5 @@
 package io.serac.spark.internal.iceberg.changes;
 
-import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.iceberg.scan.IcebergReader;
 import io.serac.spark.internal.iceberg.scan.IcebergReaderFactory;
@@ -74,7 +73,7 @@ record ChangeSplit(ChangeTask task, TableRead read, ScanRequest request) impleme
   }
 
   @Override
-  public Batches openOnStock(UnsupportedException refusal) {
+  public Batches openOnStock() {
     ChangeRows rows = new ChangeRows(read, List.of(task));
     RowBatcher batcher = new RowBatcher(request.schema(), request.settings().batchSize());
     return new Batches() {

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.changes;
 
+import io.serac.spark.internal.iceberg.ListedFiles;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -8,7 +9,6 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
 
 /** The files that only an older list has, and those that only a newer one has. */
@@ -21,10 +21,9 @@ record Difference<F>(List<F> removed, List<F> added) {
     return of(older, newer, Difference::identity);
   }
 
-  /** A Puffin file holds many deletion vectors, and a path may be removed and added again. */
+  /** A file may be removed and added again. */
   private static Object identity(ContentFile<?> file) {
-    Long offset = file instanceof DeleteFile deletes ? deletes.contentOffset() : null;
-    return Arrays.asList(file.location(), offset, file.dataSequenceNumber());
+    return Arrays.asList(ListedFiles.placeOf(file), file.dataSequenceNumber());
   }
 
   List<F> all() {

@@ -1,5 +1,6 @@
 package io.serac.spark.internal.iceberg.maintain;
 
+import io.serac.spark.internal.iceberg.ListedFiles;
 import io.serac.spark.internal.maintain.Step;
 import io.serac.spark.internal.maintain.Thresholds;
 import java.util.ArrayList;
@@ -12,7 +13,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -41,7 +41,9 @@ final class IcebergCompaction {
       DataFile file = task.file();
       partitions.computeIfAbsent(file.specId(), file.partition(), ArrayList::new).add(task);
       task.deletes()
-          .forEach(deletes -> rowsInScope.merge(keyOf(deletes), file.recordCount(), Long::sum));
+          .forEach(
+              deletes ->
+                  rowsInScope.merge(ListedFiles.placeOf(deletes), file.recordCount(), Long::sum));
     }
     // The partitions with the most files to remove gain the most, so they get the bytes first.
     List<List<FileScanTask>> groups =
@@ -59,11 +61,6 @@ final class IcebergCompaction {
         bytesLeft -= bytesOf(fitting);
       }
     }
-  }
-
-  /** One Puffin file holds many deletion vectors. */
-  static String keyOf(DeleteFile deletes) {
-    return deletes.location() + "#" + deletes.contentOffset();
   }
 
   /** {@code rewrite} gets the locations of the chosen files. */
@@ -94,7 +91,7 @@ final class IcebergCompaction {
             .mapToDouble(
                 deletes ->
                     (double) deletes.recordCount()
-                        / Math.max(1, rowsInScope.getOrDefault(keyOf(deletes), 0L)))
+                        / Math.max(1, rowsInScope.getOrDefault(ListedFiles.placeOf(deletes), 0L)))
             .sum();
     return deletedShare >= Thresholds.MANY_DELETED
         || task.deletes().size() >= Thresholds.MANY_DELETE_FILES;

@@ -2,6 +2,7 @@ package io.serac.spark.internal.iceberg.maintain;
 
 import io.serac.spark.internal.bridge.NativeLibrary;
 import io.serac.spark.internal.iceberg.IcebergTables;
+import io.serac.spark.internal.iceberg.ListedFiles;
 import io.serac.spark.internal.iceberg.convert.Conversion;
 import io.serac.spark.internal.iceberg.convert.ConversionCall;
 import io.serac.spark.internal.maintain.Request;
@@ -29,7 +30,6 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -39,6 +39,7 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableScan;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -49,6 +50,7 @@ import org.apache.iceberg.spark.SparkUtil;
 import org.apache.iceberg.spark.actions.SparkActions;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** The maintenance of the main branch of an Iceberg table. */
 public final class IcebergUpkeep implements Upkeep {
@@ -63,6 +65,11 @@ public final class IcebergUpkeep implements Upkeep {
   private final Table table;
   private final Expression filter;
   private final SparkActions actions;
+
+  /** The latest listing, which the next step takes over unless there has been a commit. */
+  private @Nullable Listing listed;
+
+  private record Listing(long snapshotId, List<FileScanTask> files) {}
 
   public IcebergUpkeep(SparkSession session, Request request) {
     this.session = session;
@@ -101,7 +108,7 @@ public final class IcebergUpkeep implements Upkeep {
         TableUtil.formatVersion(table) >= 3
             && Stream.<ContentFile<?>>concat(
                     affected.stream().map(FileScanTask::file), deletes.stream())
-                .allMatch(IcebergUpkeep::isReadNatively);
+                .allMatch(file -> ListedFiles.whyNotNative(file).isEmpty());
     if (affected.isEmpty() || !isPossible) {
       return Optional.empty();
     }
@@ -147,13 +154,12 @@ public final class IcebergUpkeep implements Upkeep {
     Map<String, DeleteFile> dangling = new HashMap<>();
     for (ManifestFile manifest : head.deleteManifests(table.io())) {
       listOf(ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs()))
-          .forEach(deletes -> dangling.put(IcebergCompaction.keyOf(deletes), deletes));
+          .forEach(deletes -> dangling.put(ListedFiles.placeOf(deletes), deletes));
     }
     if (!dangling.isEmpty()) {
       listOf(table.newScan().useSnapshot(head.snapshotId()).planFiles())
           .forEach(
-              task ->
-                  task.deletes().stream().map(IcebergCompaction::keyOf).forEach(dangling::remove));
+              task -> task.deletes().stream().map(ListedFiles::placeOf).forEach(dangling::remove));
     }
     String name = "remove dangling deletes";
     return dangling.isEmpty()
@@ -256,15 +262,18 @@ public final class IcebergUpkeep implements Upkeep {
     return error instanceof ValidationException || error instanceof CommitFailedException;
   }
 
+  /** The data files that the request covers now. */
   private List<FileScanTask> files() {
     table.refresh();
-    return listOf(
-        table
-            .newScan()
-            .filter(filter)
-            .caseSensitive(SparkUtil.caseSensitive(session))
-            .ignoreResiduals()
-            .planFiles());
+    Snapshot head = table.currentSnapshot();
+    if (head == null) {
+      return List.of();
+    } else if (listed == null || listed.snapshotId != head.snapshotId()) {
+      TableScan scan =
+          table.newScan().filter(filter).caseSensitive(SparkUtil.caseSensitive(session));
+      listed = new Listing(head.snapshotId(), listOf(scan.ignoreResiduals().planFiles()));
+    }
+    return listed.files;
   }
 
   private List<ManifestFile> manifests() {
@@ -279,11 +288,6 @@ public final class IcebergUpkeep implements Upkeep {
 
   private static boolean isEquality(DeleteFile file) {
     return file.content() == FileContent.EQUALITY_DELETES;
-  }
-
-  private static boolean isReadNatively(ContentFile<?> file) {
-    return file.keyMetadata() == null
-        && (file.format() == FileFormat.PARQUET || file.format() == FileFormat.PUFFIN);
   }
 
   private static <T> List<T> listOf(CloseableIterable<T> items) {

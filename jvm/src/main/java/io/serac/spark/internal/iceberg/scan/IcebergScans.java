@@ -5,6 +5,8 @@ import io.serac.spark.internal.config.Settings;
 import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.expression.Hints;
 import io.serac.spark.internal.iceberg.IcebergTables;
+import io.serac.spark.internal.iceberg.IcebergTypes;
+import io.serac.spark.internal.iceberg.ListedFiles;
 import io.serac.spark.internal.spec.Expr;
 import java.util.List;
 import java.util.Optional;
@@ -12,14 +14,12 @@ import java.util.Set;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.ScanTask;
 import org.apache.iceberg.ScanTaskGroup;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -81,7 +81,7 @@ public final class IcebergScans {
     }
     List<Expr> hints =
         QUERIES.contains(kind) && output.size() == projection.columns().size()
-            ? Hints.of(withoutDeletedColumn(conditions), output)
+            ? Hints.of(Hints.withoutLate(conditions, IcebergScans::isDeletedMarker), output)
             : List.of();
     var partitions = new StockPartitions(scan.toBatch().createReaderFactory());
     return Optional.of(IcebergReaderFactory.of(table, projection, hints, settings, partitions));
@@ -113,14 +113,8 @@ public final class IcebergScans {
             == null;
   }
 
-  private static List<Expression> withoutDeletedColumn(List<Expression> conditions) {
-    String name = MetadataColumns.IS_DELETED.name();
-    return conditions.stream()
-        .filter(
-            condition ->
-                !condition.deterministic()
-                    || !condition.references().exists(column -> column.name().equals(name)))
-        .toList();
+  private static boolean isDeletedMarker(Attribute column) {
+    return column.name().equals(MetadataColumns.IS_DELETED.name());
   }
 
   /**
@@ -131,7 +125,7 @@ public final class IcebergScans {
         .flatMap(group -> group.tasks().stream())
         .flatMap(task -> task.asFileScanTask().deletes().stream())
         .filter(file -> file.content() == FileContent.POSITION_DELETES)
-        .forEach(file -> checkFile(file, "delete"));
+        .forEach(IcebergScans::checkFile);
   }
 
   /**
@@ -141,7 +135,7 @@ public final class IcebergScans {
    */
   private static void checkVariants(Table table, Schema projection) {
     if (PropertyUtil.propertyAsBoolean(table.properties(), "write.parquet.shred-variants", false)
-        && TypeUtil.find(projection, type -> type.isVariantType()) != null) {
+        && IcebergTypes.hasVariants(projection)) {
       throw new UnsupportedException(
           UnsupportedException.Cause.USER_CHOICE,
           Setting.VARIANT.key() + " is false, and the table has shredded variants");
@@ -154,15 +148,15 @@ public final class IcebergScans {
       throw new UnsupportedException(task.getClass().getSimpleName() + " is not a scan of a file");
     }
     FileScanTask split = task.asFileScanTask();
-    checkFile(split.file(), "data");
-    split.deletes().forEach(file -> checkFile(file, "delete"));
+    checkFile(split.file());
+    split.deletes().forEach(IcebergScans::checkFile);
   }
 
-  private static void checkFile(ContentFile<?> file, String role) {
-    if (file.keyMetadata() != null && file.keyMetadata().hasRemaining()) {
-      throw new UnsupportedException("the table has encrypted files");
-    } else if (file.format() != FileFormat.PARQUET && file.format() != FileFormat.PUFFIN) {
-      throw new UnsupportedException("the table has " + file.format() + " " + role + " files");
-    }
+  private static void checkFile(ContentFile<?> file) {
+    ListedFiles.whyNotNative(file)
+        .ifPresent(
+            reason -> {
+              throw new UnsupportedException(reason);
+            });
   }
 }

@@ -1,6 +1,6 @@
 package io.serac.spark.internal.iceberg.scan;
 
-import io.serac.spark.internal.error.UnsupportedException;
+import io.serac.spark.internal.iceberg.IcebergTypes;
 import io.serac.spark.internal.read.Batches;
 import io.serac.spark.internal.read.ScanRequest;
 import io.serac.spark.internal.read.Split;
@@ -37,15 +37,15 @@ record IcebergSplit(
   }
 
   /**
-   * Opens Iceberg's reader, and forces its row reader for a file with a shredded variant, since
-   * only that reader can reassemble one. Iceberg itself chooses by a table property, and so fails
-   * on a file that was shredded before the property was removed.
+   * Opens Iceberg's reader, and forces its row reader for variants, since only that reader can
+   * reassemble a shredded one. Iceberg itself chooses by a table property, and so fails on a file
+   * that was shredded before the property was removed.
    */
   @Override
-  public Batches openOnStock(UnsupportedException refusal) throws IOException {
-    boolean isShredded = refusal.reason().contains("is a shredded variant");
+  public Batches openOnStock() throws IOException {
+    boolean hasVariants = IcebergTypes.hasVariants(partition.read().projection());
     PartitionReaderFactory readers =
-        isShredded ? ScanInternals.get().stockRowReaders() : stockReaders;
+        hasVariants ? ScanInternals.get().stockRowReaders() : stockReaders;
     return new StockIcebergReader(
         readers, partition, task, request.schema(), request.settings().batchSize());
   }

@@ -252,8 +252,8 @@ final class FragmentPlanner {
         settings,
         () -> "the scan of " + parquet.relation().location(),
         () -> Optional.of(ParquetScans.swap(parquet, settings)),
-        label -> {
-          refusedScan = ParquetScans.labelled(parquet, label);
+        reason -> {
+          refusedScan = ParquetScans.labelled(parquet, reason);
           return Optional.empty();
         });
   }

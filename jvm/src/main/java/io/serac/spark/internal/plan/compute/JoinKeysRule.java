@@ -78,8 +78,7 @@ public final class JoinKeysRule extends Rule<SparkPlan> {
   @SuppressWarnings("ReferenceEquality")
   private SparkPlan withKeys(SparkPlan plan, BroadcastHashJoinExec join) {
     boolean isForeign = plan != join;
-    if (!isForeign && Comet.takesBatches(session) && !plan.conf().adaptiveExecutionEnabled()) {
-      // Comet has yet to convert this join, and would not with a node above its broadcast.
+    if (!isForeign && Comet.hidesBroadcastKeys(session)) {
       return plan;
     }
     boolean buildsLeft = buildsLeft(join);

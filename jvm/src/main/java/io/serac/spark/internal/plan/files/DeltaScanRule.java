@@ -64,6 +64,6 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
           return ChangeFeedStrategy.recordReport(ScanReport.ofNative("Delta", metrics))
               .over(NativeFormat.replaceIn(stock, scan));
         },
-        label -> ChangeFeedStrategy.recordReport(ScanReport.ofStock("Delta", label)).over(stock));
+        reason -> ChangeFeedStrategy.recordReport(ScanReport.ofStock("Delta", reason)).over(stock));
   }
 }

@@ -43,8 +43,8 @@ public final class ParquetScans {
     return ScanReport.ofNative("Parquet", metrics).over(NativeFormat.replaceIn(stock, scan));
   }
 
-  /** Returns the stock scan, with {@code label} above it in {@code EXPLAIN}. */
-  public static SparkPlan labelled(FileSourceScanExec stock, String label) {
-    return ScanReport.ofStock("Parquet", label).over(stock);
+  /** Returns the stock scan, with {@code reason} above it in {@code EXPLAIN}. */
+  public static SparkPlan labelled(FileSourceScanExec stock, String reason) {
+    return ScanReport.ofStock("Parquet", reason).over(stock);
   }
 }

@@ -35,9 +35,9 @@ public record ScanReport(
     return new ScanReport("Serac" + format + "Scan", null, metrics.byName());
   }
 
-  static ScanReport ofStock(String format, String label) {
+  static ScanReport ofStock(String format, String reason) {
     return new ScanReport(
-        label + " " + format + "Scan", PlanFallback.reasonOf(label), java.util.Map.of());
+        PlanFallback.label(reason) + " " + format + "Scan", reason, java.util.Map.of());
   }
 
   public static boolean isReportNode(SparkPlan plan) {

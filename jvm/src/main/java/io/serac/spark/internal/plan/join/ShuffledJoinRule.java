@@ -138,9 +138,7 @@ public final class ShuffledJoinRule extends Rule<LogicalPlan> {
     }
     LogicalPlan scan = plan instanceof Filter existing ? existing.child() : plan;
     if (KeySource.isScan(scan)) {
-      // Comet's broadcasts give keys to a scan only under adaptive execution.
-      return route.isShuffled
-              || (Comet.takesBatches(session()) && !plan.conf().adaptiveExecutionEnabled())
+      return route.isShuffled || Comet.hidesBroadcastKeys(session())
           ? withBloomFilter(plan, scan, key, route)
           : plan;
     }

@@ -40,9 +40,11 @@ final class ChangeBatch {
       List<NamedExpression> projection,
       List<Expression> conditions,
       Settings settings) {
-    ChangeStream stream = members(relation, ChangeStream.class).get(0);
-    Offset start = members(relation, Offset.class).get(0);
-    Offset end = members(relation, Offset.class).get(1);
+    ChangeStream stream =
+        Plans.membersOfType(relation, ChangeStream.class).findFirst().orElseThrow();
+    List<Offset> offsets = Plans.membersOfType(relation, Offset.class).toList();
+    Offset start = offsets.get(0);
+    Offset end = offsets.get(1);
 
     AttributeSet used =
         AttributeSet.apply(
@@ -86,9 +88,5 @@ final class ChangeBatch {
             .<SparkPlan>map(all -> new FilterExec(all, rows))
             .orElse(rows);
     return new ProjectExec(Scala.list(projection), filtered);
-  }
-
-  private static <T> List<T> members(LogicalPlan relation, Class<T> type) {
-    return Plans.membersOfType(relation, type).toList();
   }
 }

@@ -79,7 +79,7 @@ public final class ScanStrategy extends SparkStrategy {
                     ? Optional.of(changes.nativeReaders(output, conditions, settings))
                     : IcebergScans.readerFactory(stock, output, conditions, settings))
                 .map(readers -> new NativeScan(stock, table, readers)),
-        label -> Optional.of(new StockScan(stock, table, label)));
+        reason -> Optional.of(new StockScan(stock, table, reason)));
   }
 
   /** Copies a chain of projections and filters, with another scan at its end. */

@@ -7,9 +7,9 @@ import org.apache.spark.sql.connector.read.Scan;
 final class StockScan extends ForwardingScan {
   private final String label;
 
-  StockScan(Scan stock, String table, String label) {
-    super(stock, table, PlanFallback.reasonOf(label));
-    this.label = label;
+  StockScan(Scan stock, String table, String reason) {
+    super(stock, table, reason);
+    this.label = PlanFallback.label(reason);
   }
 
   @Override

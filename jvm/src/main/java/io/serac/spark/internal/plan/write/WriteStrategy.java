@@ -67,12 +67,7 @@ public final class WriteStrategy extends SparkStrategy {
 
   /** Finds the node's Iceberg write: a {@link Write}, or a {@link MicroBatchWrite} for a stream. */
   private static Optional<Object> icebergWriteOf(LogicalPlan plan) {
-    return Plans.members(plan)
-        .map(
-            member ->
-                plan instanceof V2WriteCommand && member instanceof Some<?> some
-                    ? some.get()
-                    : member)
+    return Plans.membersOfType(plan, Object.class)
         .filter(
             member ->
                 member instanceof MicroBatchWrite batch
@@ -91,11 +86,8 @@ public final class WriteStrategy extends SparkStrategy {
         () ->
             IcebergWrite.of(stock, session, settings, leftToSpark, targetNames(plan))
                 .map(write -> accelerate(plan, stock, write, leftToSpark))
-                .orElseGet(
-                    () ->
-                        leaveToStock(
-                            plan, stock, PlanFallback.label(work.get(), leftToSpark.reasons()))),
-        label -> leaveToStock(plan, stock, label));
+                .orElseGet(() -> leaveToStock(plan, stock, leftToSpark.reasons())),
+        reason -> leaveToStock(plan, stock, reason));
   }
 
   private static String[] targetNames(LogicalPlan plan) {
@@ -105,9 +97,10 @@ public final class WriteStrategy extends SparkStrategy {
         .toArray(String[]::new);
   }
 
-  private static LogicalPlan leaveToStock(LogicalPlan plan, Object stock, String label) {
-    List<Report.Line> lines = List.of(lineOf(plan, PlanFallback.reasonOf(label)));
-    return withWrite(plan, stock, labelled(stock, label + " ", lines, Map.of()));
+  private static LogicalPlan leaveToStock(LogicalPlan plan, Object stock, String reason) {
+    List<Report.Line> lines = List.of(lineOf(plan, reason));
+    return withWrite(
+        plan, stock, labelled(stock, PlanFallback.label(reason) + " ", lines, Map.of()));
   }
 
   /** The report's line for a write. A table that is being created does not know its catalog yet. */

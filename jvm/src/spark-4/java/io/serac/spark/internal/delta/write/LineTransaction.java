@@ -9,13 +9,16 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.delta.DeltaConfigs;
+import org.apache.spark.sql.delta.DeltaOperations.Operation;
 import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.constraints.Constraint;
 import org.apache.spark.sql.delta.constraints.Constraints;
 import org.apache.spark.sql.delta.constraints.DeltaInvariantCheckerExec;
 import scala.Option;
+import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
 
 /** The base of {@link NativeTransaction}, with what differs between the lines of Delta. */
@@ -26,6 +29,15 @@ abstract class LineTransaction extends OptimisticTransaction {
 
   /** Returns the new files, or empty if Delta has to write them. */
   abstract Optional<List<FileAction>> writeNatively(WriteRequest request);
+
+  /** The tags of the commit, given Delta's own. */
+  abstract Map<String, String> marked(Map<String, String> tags);
+
+  @Override
+  public Option<Object> commitImpl(
+      Seq<Action> actions, Operation operation, boolean canSkipEmpty, Map<String, String> tags) {
+    return super.commitImpl(actions, operation, canSkipEmpty, marked(tags));
+  }
 
   @Override
   public Seq<FileAction> writeFiles(
