@@ -7,10 +7,10 @@ fn main() {
     if var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os != "linux") {
         return;
     }
-    // It stays loaded once its class loader is collected: its threads and its thread-local
+    // The library stays loaded once its class loader is collected: its threads and its thread-local
     // destructors may still run.
     let mut arguments = vec!["-Wl,-z,nodelete".to_owned()];
-    // Against an older glibc, so that it loads on older systems too.
+    // Linking against an older glibc lets the library load on older systems too.
     if let Ok(root) = var("SERAC_SYSROOT") {
         arguments.extend([
             format!("--sysroot={root}"),

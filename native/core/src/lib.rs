@@ -22,13 +22,15 @@
 //! | [`io`] | ranged reads, and streams to write to |
 //! | [`batch`] | rows that own their memory, and their view as an Arrow `RecordBatch` |
 //! | [`spec`] | the typed messages that cross JNI |
-//! | [`mod@column`], `keys`, `bitmaps`, [`positions`], [`schema`], [`memory`], [`metrics`] | what the others share |
+//! | [`mod@column`], `keys`, `bitmaps`, [`positions`], [`schema`], `calendar`, `cache`, `context`, [`memory`], [`metrics`], `error` | what the others share |
 
 #![forbid(unsafe_code)]
 
 pub mod aggregate;
 pub mod batch;
 mod bitmaps;
+mod cache;
+mod calendar;
 pub mod column;
 mod context;
 mod decode;
@@ -53,5 +55,6 @@ pub mod spec;
 mod thrift;
 pub mod write;
 
+pub use cache::ScanCache;
 pub use context::Context;
 pub use error::{Error, Fault, Result};

@@ -81,10 +81,17 @@ impl Metrics {
         if is_background_thread() || IS_WAITING.replace(true) {
             return wait();
         }
-        let start = Instant::now();
-        let outcome = wait();
+        let _timer = WaitTimer(&self.io_wait, Instant::now());
+        wait()
+    }
+}
+
+/// Ends a wait as it is dropped, since a thread goes on to other tasks even after a panic.
+struct WaitTimer<'a>(&'a Counter, Instant);
+
+impl Drop for WaitTimer<'_> {
+    fn drop(&mut self) {
         IS_WAITING.set(false);
-        self.io_wait.add(start.elapsed().as_nanos() as usize);
-        outcome
+        self.0.add(self.1.elapsed().as_nanos() as usize);
     }
 }

@@ -5,13 +5,18 @@ use bytes::Buf;
 
 const MAX_DEPTH: usize = 64;
 
-/// The type codes that are matched or written by name. The other types are only ever skipped.
+// The codes of the types.
 pub const STOP: u8 = 0;
 pub const TRUE: u8 = 1;
 pub const FALSE: u8 = 2;
+const BYTE: u8 = 3;
+const I16: u8 = 4;
 pub const I32: u8 = 5;
 pub const I64: u8 = 6;
+const DOUBLE: u8 = 7;
+const BINARY: u8 = 8;
 pub const LIST: u8 = 9;
+const SET: u8 = 10;
 const MAP: u8 = 11;
 pub const STRUCT: u8 = 12;
 
@@ -21,7 +26,7 @@ pub fn find_field(bytes: &mut &[u8], wanted: i64, wanted_kind: u8) -> Option<()>
     loop {
         let kind = field_header(bytes, &mut id)?;
         match kind {
-            0 => return None,
+            STOP => return None,
             _ if id == wanted && kind == wanted_kind => return Some(()),
             _ => skip(bytes, kind, 0)?,
         }
@@ -43,7 +48,7 @@ pub fn for_each_field(
     }
 }
 
-/// The next field's type, or zero at the end of its struct.
+/// The next field's type, or `STOP` at the end of its struct.
 fn field_header(bytes: &mut &[u8], id: &mut i64) -> Option<u8> {
     let header = bytes.try_get_u8().ok()?;
     match header >> 4 {
@@ -64,26 +69,31 @@ pub fn list_header(bytes: &mut &[u8]) -> Option<(u64, u8)> {
     Some((len, header & 15))
 }
 
+/// In a list or a map, a boolean takes a byte of its own.
+fn skip_element(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
+    skip(bytes, kind.max(BYTE), depth)
+}
+
 pub fn skip(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
     let len = match kind {
         _ if depth > MAX_DEPTH => return None,
         // A boolean field's value is stored in its header, so there is nothing to skip.
-        1 | 2 => 0,
-        3 => 1,
-        4..=6 => varint(bytes).map(|_| 0)?,
-        7 => 8,
-        8 => usize::try_from(varint(bytes)?).ok()?,
-        LIST | 10 => {
+        TRUE | FALSE => 0,
+        BYTE => 1,
+        I16 | I32 | I64 => varint(bytes).map(|_| 0)?,
+        DOUBLE => 8,
+        BINARY => usize::try_from(varint(bytes)?).ok()?,
+        LIST | SET => {
             let (len, element) = list_header(bytes)?;
             (0..len)
-                .try_for_each(|_| skip(bytes, element.max(3), depth + 1))
+                .try_for_each(|_| skip_element(bytes, element, depth + 1))
                 .map(|()| 0)?
         }
         MAP => match varint(bytes)? {
             0 => 0,
             len => {
                 let kinds = bytes.try_get_u8().ok()?;
-                let mut skip_part = |kind: u8| skip(bytes, kind.max(3), depth + 1);
+                let mut skip_part = |kind: u8| skip_element(bytes, kind, depth + 1);
                 (0..len)
                     .try_for_each(|_| skip_part(kinds >> 4).and_then(|()| skip_part(kinds & 15)))
                     .map(|()| 0)?
@@ -91,7 +101,7 @@ pub fn skip(bytes: &mut &[u8], kind: u8, depth: usize) -> Option<()> {
         },
         STRUCT => loop {
             match field_header(bytes, &mut 0)? {
-                0 => break 0,
+                STOP => break 0,
                 field => skip(bytes, field, depth + 1)?,
             }
         },

@@ -31,16 +31,13 @@ struct Lender<'a> {
 
 impl<'a> Lender<'a> {
     fn column(&self, column: &'a Column) -> ArrayData {
+        if let Some(expanded) = expanded_for_java(column).map(Arc::new) {
+            let owner = Arc::clone(&expanded) as Owner;
+            return Lender { owner: &owner }.column(&expanded);
+        }
         let array = match &column.values {
             Values::Null(_) => ArrayData::builder(DataType::Null),
             Values::Flat(flat) => self.flat(flat),
-            // Expand dictionaries of numbers, since Java reads a number faster directly than
-            // through a key. Strings stay dictionary-encoded, since copying them would cost more.
-            Values::Dictionary { keys, entries } if !matches!(**entries, Flat::Bytes(_)) => {
-                let gathered = Arc::new(Column::from(entries.gather(keys)));
-                let owner = Arc::clone(&gathered) as Owner;
-                Lender { owner: &owner }.column(&gathered).into_builder()
-            }
             Values::Dictionary { keys, entries } => {
                 let entries = build(self.flat(entries));
                 let kind = DataType::Dictionary(
@@ -104,6 +101,18 @@ impl<'a> Lender<'a> {
             Buffer::from_custom_allocation(start, size_of_val(values), Arc::clone(self.owner))
         }
     }
+}
+
+/// The column with a value for each row, if Java cannot take it as it is, or would be slower to.
+fn expanded_for_java(column: &Column) -> Option<Column> {
+    let is_needed = match &column.values {
+        // Java reads a number faster directly than through a key. Copying strings would cost more.
+        Values::Dictionary { entries, .. } => !matches!(**entries, Flat::Bytes(_)),
+        // A run has no nulls of its own in Arrow, yet a constant field of a null struct is null.
+        Values::Constant { .. } => column.validity.is_some(),
+        _ => false,
+    };
+    is_needed.then(|| column.expanded())?
 }
 
 fn field(array: &ArrayData) -> FieldRef {

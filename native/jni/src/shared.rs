@@ -4,9 +4,9 @@
 use std::sync::{Arc, LazyLock, Mutex};
 
 use arrow_data::ffi::FFI_ArrowArray;
+use serac_core::ScanCache;
 use serac_core::aggregate::Aggregation;
 use serac_core::batch::Batch;
-use serac_core::deletes::ScanCache;
 use serac_core::memory::{Budget, Holder, Reservation};
 use serac_core::project::Projection;
 use serac_core::rows::UnsafeRows;

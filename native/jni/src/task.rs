@@ -37,8 +37,11 @@ impl Task for SparkTask {
         self.id
     }
 
-    fn while_waiting(&self) -> Result<()> {
+    fn evict_idle(&self) {
         SCAN_CACHE.evict_idle();
+    }
+
+    fn fail_if_killed(&self) -> Result<()> {
         call(|env| {
             let name = jni_str!("failIfKilled");
             env.call_static_method(&self.class, name, jni_sig!("()V"), &[])?

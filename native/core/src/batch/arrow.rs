@@ -14,7 +14,7 @@ use bytemuck::cast_slice;
 use bytes::Bytes;
 
 use super::Batch;
-use crate::column::{Column, Flat, Leaf, Values};
+use crate::column::{Column, Flat, Values};
 use crate::error::{internal, unsupported};
 use crate::schema::{Field, Primitive, Type};
 use crate::{Error, Fault, Result};
@@ -152,15 +152,12 @@ impl SharedColumn {
 
     fn to_array(&self, kind: &DataType) -> Result<ArrayData> {
         let column = self.get();
+        if let Some(expanded) = column.expanded() {
+            return Self::of(expanded).to_array(kind);
+        }
         let array = ArrayData::builder(kind.clone()).len(column.len());
         let array = match (&column.values, kind) {
             (Values::Null(len), _) => return Ok(ArrayData::new_null(kind, *len)),
-            (Values::Constant { len, value }, _) => {
-                let mut repeated = value.take(&vec![0; *len]);
-                repeated.validity.clone_from(&column.validity);
-                return Self::of(repeated).to_array(kind);
-            }
-            (Values::Dictionary { .. }, _) => return Self::of(expanded(column)?).to_array(kind),
             (Values::Flat(Flat::Int32(values)), DataType::Int8) => {
                 array.add_buffer(values.iter().map(|&value| value as i8).collect())
             }
@@ -188,15 +185,6 @@ impl SharedColumn {
         let validity = column.validity.as_ref().map(|_| self.share(validity_bytes));
         array.null_bit_buffer(validity).build().map_err(refused)
     }
-}
-
-/// A copy of a dictionary column in which each row holds its own value.
-fn expanded(column: &Column) -> Result<Column> {
-    let values = Leaf::at(std::slice::from_ref(column), &[0])?.flat();
-    Ok(Column {
-        values: values.map_or(Values::Null(column.len()), |v| Values::Flat(v.into_owned())),
-        validity: column.validity.clone(),
-    })
 }
 
 fn validity_bytes(column: &Column) -> &[u8] {

@@ -124,6 +124,15 @@ impl Flat {
         )
     }
 
+    /// Like [`gather`](Self::gather), for the keys of a dictionary. Null rows have key 0, and are
+    /// skipped so that a long first entry is not copied once for each of them.
+    pub(super) fn gather_valid(&self, keys: &[u32], validity: Option<&Mask>) -> Self {
+        match (self, validity) {
+            (Self::Bytes(_), Some(valid)) => self.gather(&compressed(keys, valid)).spread(valid),
+            _ => self.gather(keys),
+        }
+    }
+
     /// The value for each key.
     pub fn gather(&self, keys: &[u32]) -> Self {
         map_layout!(self,

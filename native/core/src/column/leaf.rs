@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serac_kernels::Mask;
 
-use super::{Column, Flat, Values, compressed};
+use super::{Column, Flat, Values};
 use crate::Result;
 use crate::error::internal;
 
@@ -67,16 +67,9 @@ impl<'a> Leaf<'a> {
         match self.values {
             LeafValues::Null => None,
             LeafValues::Flat(flat) => Some(Cow::Borrowed(flat)),
-            LeafValues::Dictionary(keys, entries) => {
-                Some(Cow::Owned(match (&**entries, &self.validity) {
-                    // Null rows have key 0. Skip them, so that a long first entry is not copied
-                    // once for each null.
-                    (Flat::Bytes(_), Some(validity)) => {
-                        entries.gather(&compressed(keys, validity)).spread(validity)
-                    }
-                    _ => entries.gather(keys),
-                }))
-            }
+            LeafValues::Dictionary(keys, entries) => Some(Cow::Owned(
+                entries.gather_valid(keys, self.validity.as_deref()),
+            )),
             LeafValues::Constant(value) => Some(Cow::Owned(value.gather(&vec![0; self.len]))),
         }
     }

@@ -45,7 +45,7 @@ pub enum Values {
         /// The distinct values, shared by the batches of a column chunk.
         entries: Arc<Flat>,
     },
-    /// The same value in each row.
+    /// The same value in each row that is not null.
     Constant {
         /// The number of rows.
         len: usize,
@@ -140,6 +140,21 @@ impl Column {
                 size_of_val(&offsets[..]) + elements.expanded_size()
             }
         }
+    }
+
+    /// A copy in which each row holds its own value, if the rows share theirs as a constant or
+    /// through a dictionary.
+    pub fn expanded(&self) -> Option<Self> {
+        let values = match &self.values {
+            Values::Constant { len, value } => value.values.take(&vec![0; *len]),
+            Values::Dictionary { keys, entries } => {
+                Values::Flat(entries.gather_valid(keys, self.validity.as_ref()))
+            }
+            _ => return None,
+        };
+        let validity = self.validity.clone();
+        let expanded = Self { values, validity };
+        Some(expanded.expanded().unwrap_or(expanded))
     }
 
     /// The rows whose bit is set in `keep`.

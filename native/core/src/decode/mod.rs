@@ -5,9 +5,9 @@
 //! and dictionary keys need not be expanded. Each buffer is charged to the reader's memory
 //! reservation before it is allocated.
 
+mod batch_budget;
 mod chunk;
 // Casts are linted in the modules that change a value's type. Elsewhere only sizes are cast.
-mod batch_budget;
 #[warn(
     clippy::cast_possible_truncation,
     clippy::cast_possible_wrap,

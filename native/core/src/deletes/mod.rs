@@ -1,7 +1,6 @@
 //! Loads a data file's deletes, of every kind, as positions and key probes.
 
 mod all_but;
-mod cache;
 mod delta;
 mod equality;
 mod position_file;
@@ -12,7 +11,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use all_but::all_but;
-pub use cache::ScanCache;
 pub(crate) use vector::DECODING_EXPANSION;
 pub use vector::{decode_vector, encode_vector};
 
@@ -23,7 +21,7 @@ use crate::metrics::DeleteKind;
 use crate::positions::Positions;
 use crate::schema::Field;
 use crate::spec::{Delete, EqualityDeletes, FileRef};
-use crate::{Context, Result};
+use crate::{Context, Result, ScanCache};
 
 /// The equality deletes among `deletes`.
 pub(crate) fn equality_deletes(deletes: &[Delete]) -> impl Iterator<Item = &EqualityDeletes> {

@@ -5,6 +5,7 @@ use parquet::schema::types::{PrimitiveTypeBuilder, Type};
 use serac_kernels::Strings;
 
 use crate::Result;
+use crate::calendar::{EPOCH_IN_JULIAN_MICROS, MICROS_PER_DAY};
 use crate::column::Flat;
 use crate::error::{invalid, unsupported};
 use crate::schema::{MAX_INT_DIGITS, MAX_LONG_DIGITS, Primitive};
@@ -17,9 +18,6 @@ pub struct Stored {
     /// The size of a stored value in bytes, or `None` for booleans and variable-length values.
     pub width: Option<usize>,
 }
-
-const MICROS_PER_DAY: i64 = 86_400_000_000;
-const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 
 impl Stored {
     /// An instant as the nanoseconds within its day, and then the Julian number of that day.
@@ -144,7 +142,7 @@ impl Stored {
             (Flat::Int64(values), Some(12)) => {
                 for micros in values {
                     // Spark's own sum wraps, and its reader undoes that.
-                    let micros = micros.wrapping_add(JULIAN_DAY_OF_1970 * MICROS_PER_DAY);
+                    let micros = micros.wrapping_add(EPOCH_IN_JULIAN_MICROS);
                     out.extend((micros % MICROS_PER_DAY * 1000).to_le_bytes());
                     out.extend(&(micros / MICROS_PER_DAY).to_le_bytes()[..4]);
                 }

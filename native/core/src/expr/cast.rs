@@ -9,8 +9,9 @@ use serac_kernels::{Mask, Strings};
 use super::arithmetic::wrap;
 use super::decimal::{self, scale_of};
 use super::scalar::{Computed, Failure};
-use super::time::{MICROS_PER_DAY, date_of};
+use super::time::date_of;
 use super::{Evaluated, Operand, Unsure};
+use crate::calendar::MICROS_PER_DAY;
 use crate::column::{Column, Flat};
 use crate::schema::Primitive::{self, *};
 use crate::spec::{EvalMode, Operator};
@@ -81,18 +82,22 @@ pub fn apply(mode: EvalMode, input: &Operand, kind: Primitive) -> Evaluated<Comp
     })
 }
 
-fn decimals_to_doubles(input: &Operand) -> Computed {
+/// Returns the function that gives the double nearest to a decimal of `scale`, as Java does.
+pub fn nearest_double(scale: i32) -> impl Fn(&i128) -> Option<f64> {
     /// A double holds the powers of ten up to this one exactly.
     const MAX_EXACT_POWER: i32 = 22;
-    let scale = scale_of(input.kind);
     let unit = (0..scale).fold(1.0, |power, _| power * 10.0);
-    let nearest = |&digits: &i128| {
-        // The quotient of two exact doubles is correctly rounded, and so is what the parser gives.
-        match digits.unsigned_abs() < 1 << f64::MANTISSA_DIGITS && scale <= MAX_EXACT_POWER {
-            true => Some(digits as i64 as f64 / unit),
-            false => format!("{digits}e-{scale}").parse().ok(),
-        }
-    };
+    // The quotient of two exact doubles is correctly rounded, and so is what the parser gives.
+    move |&digits| match digits.unsigned_abs() < 1 << f64::MANTISSA_DIGITS
+        && scale <= MAX_EXACT_POWER
+    {
+        true => Some(digits as i64 as f64 / unit),
+        false => format!("{digits}e-{scale}").parse().ok(),
+    }
+}
+
+fn decimals_to_doubles(input: &Operand) -> Computed {
+    let nearest = nearest_double(scale_of(input.kind));
     let store = |values| Flat::of_doubles(values, Double);
     Computed::collect(
         input.wide_numbers().iter().map(nearest),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::hash::BloomFilter;
 use super::pattern::Pattern;
-use super::{Expression, PerEntry, Scalar, Step, z_order};
+use super::{Expression, Operation, PerEntry, Scalar, z_order};
 use crate::Result;
 use crate::error::internal;
 use crate::filter::{Condition, constant};
@@ -16,7 +16,7 @@ impl Expression {
         bind(expr, fields).map(Self::on_dictionaries)
     }
 
-    /// Puts a [`PerEntry`] step above each largest part that computes on just one field.
+    /// Puts a [`PerEntry`] operation above each largest part that computes on just one field.
     fn on_dictionaries(mut self) -> Self {
         let mut paths = Vec::new();
         self.collect_paths(&mut paths);
@@ -26,9 +26,9 @@ impl Expression {
                     && rest.iter().all(|&other| other == first)
                     && self.reads_values() =>
             {
-                let step = Step::PerEntry(Box::new(PerEntry::new(first.clone())));
+                let operation = Operation::PerEntry(Box::new(PerEntry::new(first.clone())));
                 self.read_first_column();
-                Self::new(step, self.kind, vec![self])
+                Self::new(operation, self.kind, vec![self])
             }
             _ => {
                 self.inputs = self.inputs.into_iter().map(Self::on_dictionaries).collect();
@@ -38,7 +38,7 @@ impl Expression {
     }
 
     fn collect_paths<'a>(&'a self, paths: &mut Vec<&'a FieldPath>) {
-        if let Step::Field(path) | Step::FieldIsNull(path) = &self.step {
+        if let Operation::Field(path) | Operation::FieldIsNull(path) = &self.operation {
             paths.push(path);
         }
         self.inputs
@@ -51,28 +51,32 @@ impl Expression {
     }
 
     fn read_first_column(&mut self) {
-        if let Step::Field(path) | Step::FieldIsNull(path) = &mut self.step {
+        if let Operation::Field(path) | Operation::FieldIsNull(path) = &mut self.operation {
             path[0] = 0;
         }
         self.inputs.iter_mut().for_each(Self::read_first_column);
     }
 
-    fn new(step: Step, kind: Primitive, inputs: Vec<Self>) -> Self {
-        Self { step, kind, inputs }
+    fn new(operation: Operation, kind: Primitive, inputs: Vec<Self>) -> Self {
+        Self {
+            operation,
+            kind,
+            inputs,
+        }
     }
 }
 
 fn bind(expr: &Expr, fields: &[Field]) -> Result<Expression> {
-    let leaf = |step, kind| Ok(Expression::new(step, kind, Vec::new()));
+    let leaf = |operation, kind| Ok(Expression::new(operation, kind, Vec::new()));
     match expr {
-        Expr::Opaque => leaf(Step::Opaque, Primitive::Boolean),
+        Expr::Opaque => leaf(Operation::Opaque, Primitive::Boolean),
         Expr::Column(path) => match primitive_at(fields, path) {
-            Some(kind) => leaf(Step::Field(path.clone()), kind.in_spark()),
+            Some(kind) => leaf(Operation::Field(path.clone()), kind.in_spark()),
             None => Err(internal!("there is no primitive field at {path:?}")),
         },
         Expr::Constant { value, kind } => {
             let value = constant(value, *kind)?.map(|value| Arc::new(value.into()));
-            leaf(Step::Constant(value), *kind)
+            leaf(Operation::Constant(value), *kind)
         }
         Expr::Call {
             function,
@@ -81,33 +85,37 @@ fn bind(expr: &Expr, fields: &[Field]) -> Result<Expression> {
         } => {
             if let (Function::IsNull, [Expr::Column(path)]) = (function, &arguments[..]) {
                 field_at(fields, path)?;
-                return leaf(Step::FieldIsNull(path.clone()), *kind);
+                return leaf(Operation::FieldIsNull(path.clone()), *kind);
             }
             let inputs = arguments.iter().map(|argument| bind(argument, fields));
             let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
-            let step = step_of(function, arguments, &mut inputs)?;
-            Ok(Expression::new(step, *kind, inputs))
+            let operation = operation_of(function, arguments, &mut inputs)?;
+            Ok(Expression::new(operation, *kind, inputs))
         }
     }
 }
 
-/// Chooses the step for `function`. A constant that becomes part of the step is removed from
+/// Chooses the operation for `function`. A constant that becomes part of it is removed from
 /// `inputs`, which are the bound `arguments`.
-fn step_of(function: &Function, arguments: &[Expr], inputs: &mut Vec<Expression>) -> Result<Step> {
+fn operation_of(
+    function: &Function,
+    arguments: &[Expr],
+    inputs: &mut Vec<Expression>,
+) -> Result<Operation> {
     let scalar = match (function, arguments) {
-        (Function::And, _) => return Ok(Step::Logic { decided_by: false }),
-        (Function::Or, _) => return Ok(Step::Logic { decided_by: true }),
-        (Function::Case, _) => return Ok(Step::Case),
-        (Function::Coalesce, _) => return Ok(Step::Coalesce),
-        (Function::AssertNotNull, [_]) => return Ok(Step::AssertNotNull),
-        (Function::IsNull, [_]) => return Ok(Step::IsNull),
-        (Function::Compare(Comparison::NullSafeEq), [_, _]) => return Ok(Step::NullSafeEq),
-        (Function::XxHash64(seed), [_, ..]) => return Ok(Step::XxHash64(*seed)),
+        (Function::And, _) => return Ok(Operation::Logic { decided_by: false }),
+        (Function::Or, _) => return Ok(Operation::Logic { decided_by: true }),
+        (Function::Case, _) => return Ok(Operation::Case),
+        (Function::Coalesce, _) => return Ok(Operation::Coalesce),
+        (Function::AssertNotNull, [_]) => return Ok(Operation::AssertNotNull),
+        (Function::IsNull, [_]) => return Ok(Operation::IsNull),
+        (Function::Compare(Comparison::NullSafeEq), [_, _]) => return Ok(Operation::NullSafeEq),
+        (Function::XxHash64(seed), [_, ..]) => return Ok(Operation::XxHash64(*seed)),
         (Function::Interleave(spec), [_, ..]) if arguments.len() <= z_order::MAX_COLUMNS => {
-            return Ok(Step::ZOrder(spec.clone()));
+            return Ok(Operation::ZOrder(spec.clone()));
         }
         (Function::In(values), [_]) => {
-            return Ok(Step::In {
+            return Ok(Operation::In {
                 list: Box::new(Condition::one_of(vec![0], inputs[0].kind, values)?),
                 has_null: values.contains(&Literal::Null),
             });
@@ -147,7 +155,7 @@ fn step_of(function: &Function, arguments: &[Expr], inputs: &mut Vec<Expression>
         (Function::ToInstant(zone), _) => Scalar::ToInstant(zone.clone()),
         (Function::MightContain(bytes), _) => match BloomFilter::parse(bytes) {
             Some(filter) => Scalar::MightContain(filter),
-            None => return Ok(Step::Opaque),
+            None => return Ok(Operation::Opaque),
         },
         (
             Function::AssertNotNull
@@ -163,5 +171,5 @@ fn step_of(function: &Function, arguments: &[Expr], inputs: &mut Vec<Expression>
             ));
         }
     };
-    Ok(Step::Scalar(Arc::new(scalar)))
+    Ok(Operation::Scalar(Arc::new(scalar)))
 }

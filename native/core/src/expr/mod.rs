@@ -22,6 +22,7 @@ mod z_order;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use cast::nearest_double;
 pub use operand::{Operand, Texts};
 use per_entry::PerEntry;
 use scalar::Scalar;
@@ -45,14 +46,14 @@ const VALUE_BYTES: usize = 32;
 /// An expression that is bound to the columns of a batch. A clone shares its large constants.
 #[derive(Clone, Debug)]
 pub struct Expression {
-    step: Step,
+    operation: Operation,
     pub kind: Primitive,
     inputs: Vec<Expression>,
 }
 
 /// What an [`Expression`] does with its inputs.
 #[derive(Clone, Debug)]
-enum Step {
+enum Operation {
     Field(FieldPath),
     /// Whether a field of any type is null.
     FieldIsNull(FieldPath),
@@ -84,28 +85,40 @@ impl Expression {
     /// whose bit is clear is arbitrary. Such a row never makes the result unsure.
     pub fn evaluate<'a>(&mut self, columns: &'a [Column], active: &Mask) -> Evaluated<Operand<'a>> {
         let (inputs, rows) = (&mut self.inputs[..], active.len());
-        let column = match &mut self.step {
-            Step::Field(path) => return Ok(Operand::new(field_at_path(columns, path), self.kind)),
-            Step::FieldIsNull(path) => compare::is_null(&field_at_path(columns, path)),
-            Step::Constant(None) => Values::Null(rows).into(),
-            Step::Constant(Some(value)) => Column::from(Values::Constant {
+        let column = match &mut self.operation {
+            Operation::Field(path) => {
+                return Ok(Operand::new(field_at_path(columns, path), self.kind));
+            }
+            Operation::FieldIsNull(path) => compare::is_null(&field_at_path(columns, path)),
+            Operation::Constant(None) => Values::Null(rows).into(),
+            Operation::Constant(Some(value)) => Column::from(Values::Constant {
                 len: rows,
                 value: Arc::clone(value),
             }),
-            Step::Opaque => return Err(Unsure),
-            Step::PerEntry(per_entry) => per_entry.evaluate(&mut inputs[0], columns, active)?,
-            Step::Logic { decided_by } => branches::logic(*decided_by, inputs, columns, active)?,
-            Step::Case => branches::case(self.kind, inputs, columns, active)?,
-            Step::Coalesce => branches::coalesce(self.kind, inputs, columns, active)?,
-            Step::AssertNotNull => return not_null(inputs[0].evaluate(columns, active)?, active),
-            Step::IsNull => compare::is_null(&inputs[0].evaluate(columns, active)?.column),
-            Step::NullSafeEq => compare::null_safe_eq(&evaluate_all(inputs, columns, active)?),
-            Step::In { list, has_null } => {
+            Operation::Opaque => return Err(Unsure),
+            Operation::PerEntry(per_entry) => {
+                per_entry.evaluate(&mut inputs[0], columns, active)?
+            }
+            Operation::Logic { decided_by } => {
+                branches::logic(*decided_by, inputs, columns, active)?
+            }
+            Operation::Case => branches::case(self.kind, inputs, columns, active)?,
+            Operation::Coalesce => branches::coalesce(self.kind, inputs, columns, active)?,
+            Operation::AssertNotNull => {
+                return not_null(inputs[0].evaluate(columns, active)?, active);
+            }
+            Operation::IsNull => compare::is_null(&inputs[0].evaluate(columns, active)?.column),
+            Operation::NullSafeEq => compare::null_safe_eq(&evaluate_all(inputs, columns, active)?),
+            Operation::In { list, has_null } => {
                 compare::is_in(inputs[0].evaluate(columns, active)?, list, *has_null)?
             }
-            Step::XxHash64(seed) => hash::xxhash64(&evaluate_all(inputs, columns, active)?, *seed),
-            Step::ZOrder(spec) => z_order::keys(spec, &evaluate_all(inputs, columns, active)?)?,
-            Step::Scalar(function) => {
+            Operation::XxHash64(seed) => {
+                hash::xxhash64(&evaluate_all(inputs, columns, active)?, *seed)
+            }
+            Operation::ZOrder(spec) => {
+                z_order::keys(spec, &evaluate_all(inputs, columns, active)?)?
+            }
+            Operation::Scalar(function) => {
                 function.apply(&evaluate_all(inputs, columns, active)?, self.kind, active)?
             }
         };
@@ -114,41 +127,41 @@ impl Expression {
 
     /// The path of the field that the expression is, if it is nothing more than a field.
     pub fn as_field(&self) -> Option<&FieldPath> {
-        match &self.step {
-            Step::Field(path) => Some(path),
+        match &self.operation {
+            Operation::Field(path) => Some(path),
             _ => None,
         }
     }
 
     /// The top-level columns that the expression reads.
     pub fn columns(&self) -> Vec<usize> {
-        match &self.step {
-            Step::Field(path) | Step::FieldIsNull(path) => vec![path[0]],
-            Step::PerEntry(per_entry) => vec![per_entry.path[0]],
+        match &self.operation {
+            Operation::Field(path) | Operation::FieldIsNull(path) => vec![path[0]],
+            Operation::PerEntry(per_entry) => vec![per_entry.path[0]],
             _ => self.inputs.iter().flat_map(Self::columns).collect(),
         }
     }
 
     /// An upper bound on the bytes of the result on `rows` rows of `columns`.
     pub fn result_memory(&self, columns: &[Column], rows: usize) -> usize {
-        match &self.step {
-            Step::Field(path) if path.len() == 1 => 0,
+        match &self.operation {
+            Operation::Field(path) if path.len() == 1 => 0,
             _ => rows * VALUE_BYTES + self.text_bytes(columns, rows),
         }
     }
 
     /// An upper bound on the memory that evaluation needs while it runs, apart from the result.
     pub fn working_memory(&self, columns: &[Column], rows: usize) -> usize {
-        if let Step::PerEntry(per_entry) = &self.step {
+        if let Operation::PerEntry(per_entry) = &self.operation {
             return per_entry.working_memory(&self.inputs[0], columns, rows);
         }
         let results = self
             .inputs
             .iter()
             .map(|input| input.result_memory(columns, rows));
-        let held = match self.step {
-            // These steps drop each input's result before they evaluate the next input.
-            Step::Logic { .. } | Step::Case | Step::Coalesce => {
+        let held = match self.operation {
+            // These operations drop each input's result before they evaluate the next input.
+            Operation::Logic { .. } | Operation::Case | Operation::Coalesce => {
                 self.result_memory(columns, rows) + results.max().unwrap_or(0)
             }
             _ => results.sum(),
@@ -169,12 +182,12 @@ impl Expression {
                 .map(|input| input.text_bytes(columns, rows));
             sizes.sum()
         };
-        match &self.step {
+        match &self.operation {
             _ if !self.kind.is_bytes() => 0,
-            Step::Field(path) => columns[path[0]].expanded_size(),
-            Step::Constant(Some(value)) => rows * value.expanded_size(),
-            Step::ZOrder(spec) => rows * z_order::row_memory(spec, self.inputs.len()),
-            Step::PerEntry(per_entry) => of_inputs(&columns[per_entry.path[0]..]),
+            Operation::Field(path) => columns[path[0]].expanded_size(),
+            Operation::Constant(Some(value)) => rows * value.expanded_size(),
+            Operation::ZOrder(spec) => rows * z_order::row_memory(spec, self.inputs.len()),
+            Operation::PerEntry(per_entry) => of_inputs(&columns[per_entry.path[0]..]),
             _ => of_inputs(columns),
         }
     }

@@ -7,13 +7,10 @@ use chrono::{Datelike, NaiveDate};
 
 use super::Operand;
 use super::scalar::{Computed, Failure};
+use crate::calendar::{MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY};
 use crate::column::Flat;
 use crate::schema::Primitive;
 use crate::spec::{TimePart, TimeUnit, Zone};
-
-const MICROS_PER_SECOND: i64 = 1_000_000;
-const SECONDS_PER_DAY: i64 = 86_400;
-pub const MICROS_PER_DAY: i64 = SECONDS_PER_DAY * MICROS_PER_SECOND;
 
 pub fn date_of(days: i64) -> Option<NaiveDate> {
     NaiveDate::from_epoch_days(days.try_into().ok()?)

@@ -3,6 +3,7 @@
 use serac_kernels::Strings;
 
 use super::{Evaluated, Operand, Unsure};
+use crate::calendar::MICROS_PER_SECOND;
 use crate::column::{Column, Flat};
 use crate::schema::Primitive;
 use crate::spec::ZOrder;
@@ -10,7 +11,6 @@ use crate::spec::ZOrder;
 /// One byte of each column must fit into a word.
 pub const MAX_COLUMNS: usize = size_of::<u128>();
 const NUMBER_BYTES: usize = size_of::<i64>();
-const MICROS_PER_SECOND: i64 = 1_000_000;
 
 /// One column as bytes that sort as its values do, with the same number for each row.
 struct Ordered {

@@ -29,6 +29,8 @@ pub struct Deleted {
     /// If present, an earlier pass over the file found that only these rows are wanted. That pass
     /// also counted the deleted rows.
     pub wanted: Option<Positions>,
+    /// If present, deleted rows are counted here and not in the task's metrics.
+    pub tally: Option<Metrics>,
 }
 
 impl Deleted {

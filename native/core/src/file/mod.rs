@@ -294,7 +294,7 @@ impl FileReader {
             if let Some(opened) = &self.current {
                 self.batch_rows = self.batch_rows.min(limits.max_rows);
                 // Nothing is known yet of the next row group's pages, so this one stands in for it.
-                // That says little where a dictionary or a bloom filter may rule out either alone.
+                // No fetch is made if a dictionary or a bloom filter could rule the next one out.
                 let conditions = self.filter.pruning.conditions();
                 let is_needed = opened.reads_nearly_all
                     && !file.may_end_early
@@ -346,7 +346,7 @@ impl FileReader {
             peak,
         ) = (&file.context, file.meter.take_peak());
         if self.deleted.wanted.is_none() {
-            metrics.add_deleted_of(&counts);
+            (self.deleted.tally.as_ref().unwrap_or(metrics)).add_deleted_of(&counts);
         }
         metrics
             .peak_memory

@@ -4,8 +4,8 @@ use std::sync::{Arc, Weak};
 
 use serac_kernels::Mask;
 
+use super::integer_set::IntegerSet;
 use super::key::{Key, double_rank, float_rank};
-use super::members::Members;
 use super::{Operation, Ranges, constant};
 use crate::Result;
 use crate::column::{Flat, Leaf, LeafValues};
@@ -63,7 +63,7 @@ pub struct Condition {
     pub accepts_null: bool,
     accepted: Arc<Ranges<Key>>,
     /// If set, exactly these values pass, and `accepted` only covers them.
-    members: Option<Arc<Members>>,
+    members: Option<Arc<IntegerSet>>,
     /// A list that includes every accepted value, to look up in bloom filters. Only an `In` test
     /// has one.
     pub candidates: Option<Arc<[Flat]>>,
@@ -135,7 +135,7 @@ impl Condition {
     /// Builds the test for being one of `numbers`, for a type that is an integer of up to 64 bits.
     pub(super) fn among(path: FieldPath, kind: Primitive, mut numbers: Vec<i64>) -> Self {
         numbers.retain(|&number| kind.width() == Some(8) || i32::try_from(number).is_ok());
-        let members = Members::new(numbers);
+        let members = IntegerSet::new(numbers);
         let per_range = members.sorted.len().div_ceil(MAX_PRUNED_MEMBERS).max(1);
         let ranges = members.sorted.chunks(per_range).map(|run| {
             Key::Number(run[0].into())..Key::Number(run[run.len() - 1].into()).successor()

@@ -4,8 +4,8 @@
 
 mod bind;
 mod condition;
+mod integer_set;
 mod key;
-mod members;
 mod ranges;
 
 pub use bind::constant;

@@ -39,11 +39,13 @@ pub trait Task: Send + Sync {
     /// A number that is the same for all readers and writers of the task.
     fn id(&self) -> i64;
 
-    /// Called while the task waits for memory. It may free caches, and fails if the task was
-    /// killed.
-    fn while_waiting(&self) -> Result<()> {
+    /// Fails if the task was killed.
+    fn fail_if_killed(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Frees what no task is using. This is called while the task waits for memory.
+    fn evict_idle(&self) {}
 
     /// A local folder for data that is spilled to disk.
     fn spill_folder(&self) -> Result<PathBuf> {
@@ -156,7 +158,7 @@ impl Budget {
 
     /// Lets long work that does not return to the engine notice that its task was killed.
     pub(crate) fn fail_if_killed(&self) -> Result<()> {
-        self.task.while_waiting()
+        self.task.fail_if_killed()
     }
 
     pub(crate) fn spill_folder(&self) -> Result<PathBuf> {
@@ -226,7 +228,8 @@ impl Budget {
         let mut next_check = Instant::now();
         loop {
             if Instant::now() >= next_check {
-                self.task.while_waiting()?;
+                self.task.evict_idle();
+                self.task.fail_if_killed()?;
                 next_check = Instant::now() + KILL_CHECK_INTERVAL;
             }
             let mut ledger = self.ledger();
@@ -423,7 +426,7 @@ mod tests {
             fn id(&self) -> i64 {
                 2
             }
-            fn while_waiting(&self) -> Result<()> {
+            fn fail_if_killed(&self) -> Result<()> {
                 Err(std::io::Error::other("killed").into())
             }
         }

@@ -6,6 +6,8 @@
 //! A row consists of 8-byte words: the null bits, one word for each field, and then a
 //! variable-length tail. The tail holds strings and wide (128-bit) decimals, each padded to a word.
 //! The field's own word holds the offset and length of such a value.
+//!
+//! Bytes and shorts are not supported, since a column holds them as ints. Java checks for that.
 
 mod nested;
 mod source;

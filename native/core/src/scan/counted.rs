@@ -8,7 +8,7 @@ use crate::column::{Column, ColumnSet};
 use crate::deletes::{Loader, all_but, equality_deletes};
 use crate::file::{COUNT_ONLY_BATCH_ROWS, Deleted, constant_column};
 use crate::metrics::Metrics;
-use crate::spec::{Generated, ScanSpec, SplitSpec};
+use crate::spec::{Delete, Generated, ScanSpec, SplitSpec};
 
 /// A number of equal rows.
 pub struct CountedRows {
@@ -30,7 +30,8 @@ impl CountedRows {
         else {
             return Ok(None);
         };
-        if all_but(&split.deletes).is_some() {
+        let is_delta_vector = |delete: &Delete| matches!(delete, Delete::DeltaVector(_));
+        if all_but(&split.deletes).is_some() || split.deletes.iter().any(is_delta_vector) {
             return Ok(None);
         }
         let mut row = Vec::new();

@@ -1,6 +1,7 @@
 //! One task's scan: the engine describes the columns once, and then each split in turn.
 
 mod counted;
+mod first_pass;
 mod opener;
 mod plan;
 mod top;
@@ -11,13 +12,12 @@ use std::sync::Arc;
 use opener::{Opened, Opener};
 
 use crate::batch::Batch;
-use crate::deletes::ScanCache;
 use crate::io::Ahead;
 use crate::metrics::Metrics;
-use crate::{Context, Result};
+use crate::{Context, Result, ScanCache};
 
-/// The most bytes from the end of a file that stay in memory after the file is opened.
-const FOOTER_BYTES: usize = 256 << 10;
+/// A footer that has yet to be read is expected to take at least this much memory.
+const MIN_FOOTER_BYTES: usize = 256 << 10;
 
 /// Reads splits into batches.
 pub struct Scan {
@@ -47,11 +47,6 @@ impl Scan {
             is_remote: false,
             footer_bytes: 0,
         })
-    }
-
-    /// The task's storage, memory and counters.
-    pub fn context(&self) -> &Context {
-        &self.opener.context
     }
 
     /// What the scan has done so far.
@@ -103,7 +98,7 @@ impl Scan {
             encoded_spec.clone(),
             Ahead::default(),
         );
-        if opener.has_room_ahead(self.footer_bytes.max(FOOTER_BYTES)) {
+        if opener.has_room_ahead(self.footer_bytes.max(MIN_FOOTER_BYTES)) {
             ahead.start(move || opener.open_ahead(&own));
         }
         self.expected.push_back((encoded_spec, ahead));

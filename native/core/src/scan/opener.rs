@@ -1,31 +1,25 @@
-//! Opens one split: reads its footer, loads its deletes, and finds its top rows.
+//! Opens one split: reads its footer and loads its deletes.
 
 use std::sync::{Arc, Mutex};
 
 use super::counted::CountedRows;
 use super::plan::{HeldPlan, Request, ScanPlan};
 use super::top::Ranking;
-use crate::deletes::{DataFile, HeldDeletes, Loader, ScanCache, add_keys};
+use crate::deletes::{DataFile, HeldDeletes, Loader, add_keys};
 use crate::error::in_file;
 use crate::file::{Deleted, FileReader, Projection, ReadOptions, RowFilter};
 use crate::filter::{Bounds, Filter, Key};
 use crate::io::Ahead;
 use crate::keys::KeyColumns;
-use crate::memory::Holder;
-use crate::positions::Positions;
-use crate::schema::{Field, FieldId, Literal, Primitive, Type};
+use crate::schema::Field;
 use crate::spec::{self, Delete, Generated, SplitSpec};
-use crate::{Context, Result};
+use crate::{Context, Result, ScanCache};
 
 /// A split is opened ahead of time only if the task's share of memory is at least this many times
 /// what the split needs.
 const SHARES_PER_SPLIT_AHEAD: usize = 32;
 /// Under a small `LIMIT`, the first batch still has this many rows, since some may be deleted.
 const MIN_FIRST_BATCH_ROWS: usize = 256;
-/// The ids that the search for top rows gives to its column of positions, and to the columns that it
-/// does not read. No table has a negative id.
-const RANKED_POSITION_ID: FieldId = -1;
-const UNREAD_ID: FieldId = -2;
 
 /// Where a split's rows come from.
 pub enum Opened {
@@ -36,10 +30,10 @@ pub enum Opened {
 
 /// A split whose footer has been read.
 pub struct OpenSplit {
-    spec: SplitSpec,
+    pub spec: SplitSpec,
     /// The scan's fields, followed by any other key columns that equality deletes need.
-    fields: Vec<Field>,
-    keys: Vec<KeyColumns>,
+    pub fields: Vec<Field>,
+    pub keys: Vec<KeyColumns>,
     pub reader: FileReader,
     /// Set once its deletes are loaded.
     deletes: Option<HeldDeletes>,
@@ -53,7 +47,7 @@ pub struct Opener {
     cache: Arc<ScanCache>,
     pub plan: HeldPlan,
     /// Set if the plan wants only the top rows.
-    ranking: Option<Arc<Mutex<Ranking>>>,
+    pub ranking: Option<Arc<Mutex<Ranking>>>,
 }
 
 impl Opener {
@@ -166,63 +160,18 @@ impl Opener {
         })
     }
 
-    /// If the plan wants only the top rows, searches the prepared split for them, and has its reader
-    /// skip all others.
-    pub fn keep_only_top_rows(&self, split: &mut OpenSplit) -> Result<()> {
-        let (Some(top), Some(ranking)) = (&self.plan.top, &self.ranking) else {
-            return Ok(());
-        };
-        // A scan that returns deleted rows would mark the unwanted ones as deleted too.
-        let generated = |field: &Field| split.spec.generated.get(&field.id);
-        if (split.fields.iter()).any(|field| matches!(generated(field), Some(Generated::Deleted))) {
-            return Ok(());
-        }
-        // The other columns are read as nulls, so that each keeps its index.
-        let delete_keys = split.keys.iter().flat_map(KeyColumns::top_level);
-        let needed = Vec::from_iter(
-            top.columns()
-                .chain(self.plan.filter.columns())
-                .chain(delete_keys),
-        );
-        let (mut fields, mut generated) = (split.fields.clone(), split.spec.generated.clone());
-        for (_, field) in (fields.iter_mut().enumerate()).filter(|(at, _)| !needed.contains(at)) {
-            field.id = UNREAD_ID;
-        }
-        fields.push(Field::new(
-            RANKED_POSITION_ID,
-            "position",
-            Type::Primitive(Primitive::Long),
-        ));
-        generated.insert(UNREAD_ID, Generated::Constant(Literal::Null));
-        generated.insert(RANKED_POSITION_ID, Generated::Position);
-        let mut data = self.data_file(&split.spec, &fields);
-        data.projection.generated = &generated;
-
-        let mut first_pass = self.reader(&data, &split.keys, self.filter())?;
-        first_pass.set_deleted(split.reader.take_deleted());
-        let (file, filter) = (split.spec.file.path.as_str().into(), &self.plan.filter);
-        let working = &mut self.context.budget.reservation(Holder::Task);
-        let wanted = top
-            .clone()
-            .search(&mut first_pass, &file, filter, ranking, working)?;
-        let mut deleted = first_pass.take_deleted();
-        deleted.wanted = wanted.as_ref().map(Positions::new).transpose()?;
-        split.reader.set_deleted(deleted);
-        Ok(())
-    }
-
     fn loader(&self) -> Loader<'_> {
         Loader::new(&self.context, &self.cache, &self.plan.spec.id)
     }
 
     /// The plan's filter, with what the top rows so far add to it.
-    fn filter(&self) -> RowFilter {
+    pub fn filter(&self) -> RowFilter {
         let top = self.plan.top.as_ref().zip(self.ranking.as_ref());
         let tighter = top.and_then(|(top, ranking)| top.tighten(&self.plan.filter, ranking));
         tighter.unwrap_or_else(|| self.plan.filter.clone())
     }
 
-    fn reader(
+    pub fn reader(
         &self,
         data: &DataFile,
         keys: &[KeyColumns],
@@ -238,7 +187,7 @@ impl Opener {
         FileReader::open(&self.context, data.file, data.projection, options)
     }
 
-    fn data_file<'a>(&'a self, split: &'a SplitSpec, fields: &'a [Field]) -> DataFile<'a> {
+    pub fn data_file<'a>(&'a self, split: &'a SplitSpec, fields: &'a [Field]) -> DataFile<'a> {
         DataFile {
             file: &split.file,
             split: split.start..split.start.saturating_add(split.length),

@@ -8,11 +8,10 @@ use std::sync::{Arc, Mutex};
 use foldhash::fast::FixedState;
 
 use super::top::TopRows;
-use crate::Result;
-use crate::deletes::ScanCache;
 use crate::file::RowFilter;
 use crate::memory::{Budget, Holder, Reservation};
 use crate::spec::{self, FilterSpec, ScanSpec};
+use crate::{Result, ScanCache};
 
 /// Smaller specs are not cached, since parsing them again is quicker than sharing the result.
 const MIN_SHARED_BYTES: usize = 16 << 10;

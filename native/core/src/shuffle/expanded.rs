@@ -6,7 +6,7 @@
 use serac_kernels::{Mask, Strings};
 
 use crate::Result;
-use crate::column::{Column, Flat, Leaf, Values};
+use crate::column::{Column, Flat, Values};
 use crate::error::internal;
 use crate::schema::{Field, Primitive, Type};
 
@@ -44,16 +44,10 @@ impl Shape {
     /// Gives `column` this shape.
     pub fn expand(&self, column: Column) -> Result<Column> {
         let len = column.len();
+        let column = column.expanded().unwrap_or(column);
         let values = match (self, column.values) {
             (Self::Null, _) | (_, Values::Null(_)) => return Ok(self.nulls(len)),
-            (_, Values::Constant { value, .. }) => self.expand(value.take(&vec![0; len]))?.values,
             (Self::Flat(_), flat @ Values::Flat(_)) => flat,
-            (Self::Flat(_), values @ Values::Dictionary { .. }) => {
-                let validity = column.validity.clone();
-                let encoded = [Column { values, validity }];
-                let flat = Leaf::at(&encoded, &[0])?.flat();
-                Values::Flat(flat.ok_or_else(misshapen)?.into_owned())
-            }
             (Self::Struct(shapes), Values::Struct { fields, .. }) => {
                 let fields = shapes.iter().zip(fields);
                 let fields = fields.map(|(shape, field)| shape.expand(field));

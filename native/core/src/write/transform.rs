@@ -9,15 +9,13 @@ use chrono::{Datelike, NaiveDate};
 use serac_kernels::Strings;
 
 use crate::Result;
+use crate::calendar::{MICROS_PER_SECOND, SECONDS_PER_DAY, SECONDS_PER_HOUR};
 use crate::column::{Flat, Leaf};
 use crate::encode::parse_uuid;
 use crate::error::{internal, unsupported};
 use crate::schema::{Primitive, decimal_bytes};
 use crate::spec::Transform;
 
-const MICROS_PER_SECOND: i64 = 1_000_000;
-const SECONDS_PER_HOUR: i64 = 60 * 60;
-const SECONDS_PER_DAY: i64 = 24 * SECONDS_PER_HOUR;
 /// The Gregorian calendar repeats itself after this many years, which have this many days.
 const CYCLE_YEARS: i64 = 400;
 const CYCLE_DAYS: i64 = 146_097;

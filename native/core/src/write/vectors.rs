@@ -12,12 +12,12 @@ use super::puffin::PuffinFile;
 use crate::batch::Batch;
 use crate::bitmaps::{Bitmaps, memory_of};
 use crate::column::{Column, ColumnSet, Flat, Values, compressed};
-use crate::deletes::{DECODING_EXPANSION, Loader, ScanCache, decode_vector, encode_vector};
+use crate::deletes::{DECODING_EXPANSION, Loader, decode_vector, encode_vector};
 use crate::error::{in_file, internal, invalid};
 use crate::io::Sink;
 use crate::memory::{Budget, Holder, Reservation};
 use crate::spec::{VectorResult, VectorTarget, VectorsResult, VectorsSpec};
-use crate::{Context, Result};
+use crate::{Context, Result, ScanCache};
 
 /// The positions in one batch of a position delete file.
 const BATCH_ROWS: usize = 8192;

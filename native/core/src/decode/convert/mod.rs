@@ -9,12 +9,12 @@ use serac_kernels::{Mask, Strings, vectorized};
 pub use self::pairs::StoredType;
 use super::plain::{Layout, Plain};
 use crate::Result;
+use crate::calendar::{EPOCH_IN_JULIAN_MICROS, MICROS_PER_DAY};
 use crate::column::Flat;
 use crate::error::{corrupt, ensure, internal, unsupported};
 use crate::schema::{Host, Primitive};
 
 const MICROS_PER_MILLI: i128 = 1000;
-const MICROS_PER_DAY: i128 = 86_400_000_000;
 
 /// How to read one Parquet column as one type: a change of layout, and then a change of unit.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +56,7 @@ impl Conversion {
             .ok_or_else(mismatch)?;
         let cast = Cast::between(physical, stored, target);
         let factor = match (stored, target) {
-            (StoredType::Date, Primitive::Timestamp { .. }) => MICROS_PER_DAY,
+            (StoredType::Date, Primitive::Timestamp { .. }) => MICROS_PER_DAY.into(),
             (StoredType::Time(unit) | StoredType::Timestamp { unit, .. }, _)
                 if unit == TimeUnit::MILLIS =>
             {
@@ -279,11 +279,10 @@ fn try_map<T>(stored: &Strings, read: impl Fn(&[u8]) -> Option<T>, fault: &str) 
 /// Converts an INT96 timestamp to microseconds since the epoch. It avoids nanoseconds, which
 /// overflow 64 bits outside the years 1677 to 2262.
 fn int96_micros(stored: &[u8]) -> Option<i64> {
-    const EPOCH_IN_JULIAN_MICROS: i64 = 2_440_588 * 86_400_000_000;
-
     let nanos_of_day = i64::from_le_bytes(*stored.first_chunk()?);
     let julian_day = i32::from_le_bytes(*stored.last_chunk()?);
-    let julian_micros = i128::from(julian_day) * MICROS_PER_DAY + i128::from(nanos_of_day / 1000);
+    let julian_micros =
+        i128::from(julian_day) * i128::from(MICROS_PER_DAY) + i128::from(nanos_of_day / 1000);
     match i64::try_from(julian_micros) {
         // Spark's writer wraps around as it adds the epoch to a timestamp past the year 287,564.
         // Wrapping back gives the value that it wrote.

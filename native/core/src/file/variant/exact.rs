@@ -5,12 +5,10 @@ use serac_kernels::{Mask, Strings};
 use super::binary::{Value, id};
 use crate::Result;
 use crate::column::{Column, Flat};
+use crate::expr::nearest_double;
 use crate::schema::Primitive;
 
-/// A double holds every integer below this, and every power of ten up to the second exponent. So
-/// one division of the two is correctly rounded, as Java's conversion is.
-const EXACT_IN_DOUBLE: u128 = 1 << 52;
-const MAX_EXACT_POWER: u8 = 22;
+const MAX_SCALE: u8 = 38;
 
 /// Collects one column of cast values, in the order of their rows.
 pub struct ExactValues {
@@ -84,11 +82,9 @@ fn cast(type_id: u8, bytes: &[u8], target: Primitive) -> Option<i128> {
             let added = u32::try_from(wanted - i32::from(scale)).ok()?;
             unscaled.checked_mul(10i128.checked_pow(added)?)?
         }
-        Primitive::Double
-            if unscaled.unsigned_abs() < EXACT_IN_DOUBLE && scale <= MAX_EXACT_POWER =>
-        {
-            let quotient = unscaled as i64 as f64 / 10i128.pow(scale.into()) as f64;
-            (quotient.to_bits() as i64).into()
+        // A longer decimal or a larger scale may be one that Spark refuses.
+        Primitive::Double if i64::try_from(unscaled).is_ok() && scale <= MAX_SCALE => {
+            (nearest_double(scale.into())(&unscaled)?.to_bits() as i64).into()
         }
         _ => return None,
     };

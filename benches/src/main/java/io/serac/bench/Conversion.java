@@ -3,7 +3,9 @@ package io.serac.bench;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Rids {@code equality} of its equality deletes: by Serac's procedure, or by stock's only cure. */
+/**
+ * Rids {@code equality} of its equality deletes: by Serac's procedure, or on stock by a compaction.
+ */
 record Conversion(String stockCompaction) implements Write.Command {
 
   @Override

@@ -4,7 +4,7 @@ import java.util.Locale;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 
-/** Stock, and those that are compared with it. */
+/** The engines that a benchmark can run on. */
 public enum Engine {
   STOCK,
   SERAC,

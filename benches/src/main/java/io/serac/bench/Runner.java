@@ -139,9 +139,15 @@ final class Runner implements AutoCloseable {
     if (workload instanceof Changes changes) {
       return checked(changes, engine, () -> Checksum.of(changes.netRows(spark)));
     }
-    return workload instanceof Query query
-        ? checked(query, engine, () -> digest.apply(spark.sql(query.sql())))
-        : Objects.requireNonNull(outcomes.get(new Side(workload.name(), engine)));
+    if (workload instanceof Query query) {
+      return checked(query, engine, () -> digest.apply(spark.sql(query.sql())));
+    }
+    Side side = new Side(workload.name(), engine);
+    if (!outcomes.containsKey(side)) {
+      // Stock has not run the write if the baseline is another engine.
+      time(workload, engine);
+    }
+    return Objects.requireNonNull(outcomes.get(side));
   }
 
   private <T> T checked(Workload workload, Engine engine, Supplier<T> statement) {

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 
 /** Every workload, by name. */
 final class Workloads {
-  /** Those that are left out of {@code main}, on which the peer runs too. */
-  private static final Set<String> VARIANTS =
+  /** The workloads that the group {@code main} lacks, and that Comet therefore does not run. */
+  private static final Set<String> NOT_IN_MAIN =
       Set.of(
           // Comet 1.2 takes over ten minutes for one run of it.
           "q6-equality",
@@ -146,7 +146,7 @@ final class Workloads {
     }
     known.put(
         "main",
-        everything.stream().filter(workload -> !VARIANTS.contains(workload.name())).toList());
+        everything.stream().filter(workload -> !NOT_IN_MAIN.contains(workload.name())).toList());
     known.put("sweep", Sweep.all());
     known.put("variant", variantReads());
     List<Workload> feeds =

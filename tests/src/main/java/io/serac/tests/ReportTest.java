@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 /** {@code CALL serac.system.report()} says what ran natively, and why the rest did not. */
 class ReportTest {
   /** The lines for one table: the operation, the count, and "native" or the reason and setting. */
-  private static List<String> linesOf(String table) {
+  private static List<String> entriesOf(String table) {
     return Spark.session().sql("CALL serac.system.report()").collectAsList().stream()
         .filter(line -> line.getString(0).endsWith(table))
         .map(
@@ -46,7 +46,7 @@ class ReportTest {
     table.query("INSERT INTO {t} VALUES (10, 'new')").run();
     table.query("DELETE FROM {t} WHERE id % 5 = 1").run();
 
-    assertThat(linesOf(table.name()))
+    assertThat(entriesOf(table.name()))
         .containsExactlyInAnyOrder(
             "read x2: native",
             "write data files x1: native",
@@ -69,7 +69,7 @@ class ReportTest {
         .run();
     table.query("SELECT * FROM {t}").with("spark.serac.tables.exclude", table.name()).run();
 
-    assertThat(linesOf(table.name()))
+    assertThat(entriesOf(table.name()))
         .contains(
             "read x1: spark.serac.read.enabled is false | spark.serac.read.enabled",
             "write data files x1: spark.serac.write.enabled is false | spark.serac.write.enabled")
@@ -84,7 +84,7 @@ class ReportTest {
 
     table.query("INSERT INTO {t} SELECT * FROM {t}").with(Settings.MAX_MEMORY, "1k").run();
 
-    assertThat(linesOf(table.name()))
+    assertThat(entriesOf(table.name()))
         .anyMatch(line -> line.matches("read a split x2: .* spark.serac.memory.max"))
         .anyMatch(line -> line.startsWith("write a task's files x"));
   }
@@ -105,9 +105,9 @@ class ReportTest {
         .awaitTermination();
     delta.query("INSERT INTO {t} SELECT * FROM {t}").run();
 
-    assertThat(linesOf(source.name())).containsExactly("read in a stream x1: native");
-    assertThat(linesOf(target.name())).containsExactly("write data files in a stream x1: native");
-    assertThat(linesOf(delta.folder().toString()))
+    assertThat(entriesOf(source.name())).containsExactly("read in a stream x1: native");
+    assertThat(entriesOf(target.name())).containsExactly("write data files in a stream x1: native");
+    assertThat(entriesOf(delta.folder().toString()))
         .contains("read x1: native", "write data files x1: native");
   }
 
@@ -117,7 +117,7 @@ class ReportTest {
 
     table.query("SELECT * FROM {t} WHERE data != '[NotAccelerated: forged] '").run();
 
-    assertThat(linesOf(table.name()))
+    assertThat(entriesOf(table.name()))
         .contains("read x1: native")
         .noneMatch(line -> line.contains("forged"));
   }
@@ -127,13 +127,13 @@ class ReportTest {
     Report report = Report.unread();
 
     IntStream.range(0, 3000)
-        .forEach(n -> report.add(new Report.Line("t" + n, "read", "x".repeat(9999))));
+        .forEach(n -> report.add(new Report.Entry("t" + n, "read", "x".repeat(9999))));
 
     assertThat(report.value().keySet())
         .hasSize(1000)
         .allMatch(line -> line.reason().length() <= 500)
         .last()
-        .extracting(Report.Line::table)
+        .extracting(Report.Entry::table)
         .isEqualTo("t2999");
   }
 

@@ -158,6 +158,30 @@ class SchemaEvolutionTest {
   }
 
   @Test
+  void aDefaultInsideANullStructIsNull() {
+    TestTable table = TestTable.of("id int, s struct<n: int>").create();
+    table.append(List.of(row(1, row(1)), row(2, null)));
+    table
+        .iceberg()
+        .updateSchema()
+        .addColumn("s", "text", Types.StringType.get(), Literal.of("nested"))
+        .addColumn("s", "number", INT, Literal.of(7))
+        .commit();
+    String fields = "SELECT s.n, s.text, s.number, %s AS id FROM {t} WHERE id + 0 > 0";
+
+    // Spark takes a tinyint from the batch's columns, where Serac would otherwise build the rows.
+    for (String id : List.of("id + 0", "tinyint(id)")) {
+      table.query(fields.formatted(id)).assertRows("1, 'nested', 7, 1", "null, null, null, 2");
+      table
+          .query(
+              "SELECT count(text), sum(number), count(n), max(id) FROM (SELECT * FROM ("
+                  + fields.formatted(id)
+                  + ") LIMIT 9)")
+          .assertRows("1, 7, 1, 2");
+    }
+  }
+
+  @Test
   void aStoredNullIsNotReplacedByTheDefault() {
     TestTable table = TestTable.of("id int").oneTask().create();
     table.append(List.of(row(1)));

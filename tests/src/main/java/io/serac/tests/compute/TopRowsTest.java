@@ -9,6 +9,7 @@ import io.serac.tests.support.Metrics;
 import io.serac.tests.support.Numbers;
 import io.serac.tests.support.Rows;
 import io.serac.tests.support.Run;
+import io.serac.tests.support.Settings;
 import io.serac.tests.support.Spark;
 import io.serac.tests.support.Statement;
 import io.serac.tests.support.TestTable;
@@ -57,6 +58,24 @@ class TopRowsTest {
     table.deleteKeys(List.of("data"), List.of(Rows.row("row 2"), Rows.row("row 4")));
 
     table.query("SELECT id FROM {t} ORDER BY id LIMIT 2").assertRows("3", "5");
+  }
+
+  @Test
+  void aSearchThatGivesUpCountsNoDeletedRowTwice() {
+    TestTable table = Numbers.table().create();
+    table.deletePositions(table.append(Numbers.rows(0, 100)), position -> position < 10);
+
+    // Only Spark casts a text that is no plain number, so the second order cannot be ranked
+    // natively.
+    for (String order : List.of("id", "cast(data AS int), id")) {
+      Run run =
+          table
+              .query("SELECT id FROM {t} ORDER BY " + order + " LIMIT 2")
+              .with(Settings.ANSI, false)
+              .assertSameAsStock();
+
+      assertThat(run.metric(Metrics.DELETED_BY_VECTORS)).isEqualTo(10);
+    }
   }
 
   @Test

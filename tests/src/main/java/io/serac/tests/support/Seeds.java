@@ -13,6 +13,6 @@ public final class Seeds {
 
   /** For a suite whose rounds are slow: the routine run on the second Spark line plays only one. */
   public static LongStream ofSlowSuite(int defaultRounds) {
-    return of(Boolean.getBoolean("serac.secondLine") ? 1 : defaultRounds);
+    return of(Boolean.getBoolean("serac.olderLine") ? 1 : defaultRounds);
   }
 }

@@ -39,9 +39,9 @@ public final class LeftToSpark {
     return String.join(", ", reasons);
   }
 
-  public List<Report.Line> reportLines(String table) {
+  public List<Report.Entry> reportEntries(String table) {
     return reasons.stream()
-        .map(reason -> new Report.Line(table, "part of a write", reason))
+        .map(reason -> new Report.Entry(table, "part of a write", reason))
         .toList();
   }
 

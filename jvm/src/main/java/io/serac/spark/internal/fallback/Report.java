@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  * Counts what ran natively in one application, and what did not and why. It is an accumulator, so
  * what a task adds to its copy reaches the driver.
  */
-public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Long>> {
+public final class Report extends AccumulatorV2<Report.Entry, Map<Report.Entry, Long>> {
   private static final long serialVersionUID = 1;
 
-  /** The most lines that are kept. Those that changed longest ago go first. */
-  private static final int MAX_LINES = 1000;
+  /** The most entries that are kept. Those that changed longest ago go first. */
+  private static final int MAX_ENTRIES = 1000;
 
   private static final Map<SparkContext, Report> REPORTS =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -33,20 +33,20 @@ public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Lo
   /**
    * What is counted. {@code reason} says why the work stayed on stock, and is null if it did not.
    */
-  public record Line(String table, String operation, @Nullable String reason)
+  public record Entry(String table, String operation, @Nullable String reason)
       implements Serializable {
     private static final int MAX_TEXT = 500;
     private static final Pattern SETTING =
         Pattern.compile("\\b(spark|write|parquet)(\\.[\\w-]+){2,}");
 
     /** A reason may quote an expression of any length. */
-    public Line {
+    public Entry {
       table = StringUtils.abbreviate(table, MAX_TEXT);
       reason = StringUtils.abbreviate(reason, MAX_TEXT);
     }
 
-    public Line inStream() {
-      return new Line(table, operation + " in a stream", reason);
+    public Entry inStream() {
+      return new Entry(table, operation + " in a stream", reason);
     }
 
     /** The setting or table property that the reason names, if any. */
@@ -56,7 +56,7 @@ public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Lo
     }
   }
 
-  private final LinkedHashMap<Line, Long> counts = new LinkedHashMap<>();
+  private final LinkedHashMap<Entry, Long> counts = new LinkedHashMap<>();
 
   private Report() {}
 
@@ -87,33 +87,33 @@ public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Lo
             () -> "the step to %s for %s".formatted(operation, table),
             () -> Optional.of(nativePlan.get()),
             reason -> {
-              add(new Line(table, operation, reason));
+              add(new Entry(table, operation, reason));
               return Optional.empty();
             });
-    plan.ifPresent(unused -> add(new Line(table, operation, null)));
+    plan.ifPresent(unused -> add(new Entry(table, operation, null)));
     return plan;
   }
 
   @Override
-  public void add(Line line) {
-    add(line, 1);
+  public void add(Entry entry) {
+    add(entry, 1);
   }
 
-  private synchronized void add(Line line, long times) {
-    counts.put(line, Objects.requireNonNullElse(counts.remove(line), 0L) + times);
-    if (counts.size() > MAX_LINES) {
+  private synchronized void add(Entry entry, long times) {
+    counts.put(entry, Objects.requireNonNullElse(counts.remove(entry), 0L) + times);
+    if (counts.size() > MAX_ENTRIES) {
       counts.remove(counts.keySet().iterator().next());
     }
   }
 
-  /** The lines so far, with the one that changed last at the end. */
+  /** The entries so far, with the one that changed last at the end. */
   @Override
-  public synchronized Map<Line, Long> value() {
+  public synchronized Map<Entry, Long> value() {
     return new LinkedHashMap<>(counts);
   }
 
   @Override
-  public void merge(AccumulatorV2<Line, Map<Line, Long>> other) {
+  public void merge(AccumulatorV2<Entry, Map<Entry, Long>> other) {
     other.value().forEach(this::add);
   }
 
@@ -124,7 +124,7 @@ public final class Report extends AccumulatorV2<Report.Line, Map<Report.Line, Lo
     return copy;
   }
 
-  /** Spark calls this for every task, and would otherwise copy all lines first. */
+  /** Spark calls this for every task, and would otherwise copy all entries first. */
   @Override
   public Report copyAndReset() {
     return new Report();

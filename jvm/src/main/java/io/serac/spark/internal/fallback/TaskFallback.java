@@ -40,7 +40,7 @@ public final class TaskFallback {
       Settings settings, Report report, String table, String file, UnsupportedException refusal) {
     settings.allowFallback("the read of " + file, refusal);
     // Without the name of its file, one cause takes one line.
-    report.add(new Report.Line(table, "read a split", refusal.reason().replace(file + ": ", "")));
+    report.add(new Report.Entry(table, "read a split", refusal.reason().replace(file + ": ", "")));
     warn("splits of " + table, refusal);
   }
 
@@ -48,7 +48,7 @@ public final class TaskFallback {
   public static void ofWrite(
       Settings settings, Report report, String table, UnsupportedException refusal) {
     settings.allowFallback("the write to " + table, refusal);
-    report.add(new Report.Line(table, "write a task's files", refusal.reason()));
+    report.add(new Report.Entry(table, "write a task's files", refusal.reason()));
     warn("tasks' writes to " + table, refusal);
   }
 

@@ -32,9 +32,9 @@ public final class Maintenance {
     List<Outcome> outcomes = new ArrayList<>();
     long bytesLeft = request.maxBytes();
     for (Upkeep.Planner planner : table.planners()) {
-      Optional<Step> needed = planner.plan(bytesLeft);
+      Optional<MaintenanceStep> needed = planner.plan(bytesLeft);
       if (needed.isPresent()) {
-        Step step = needed.get();
+        MaintenanceStep step = needed.get();
         Map<String, Long> before = table.figures();
         Status status = attempt(table, step, request);
         Map<String, Long> after = status == Status.DONE ? table.figures() : null;
@@ -45,7 +45,7 @@ public final class Maintenance {
     return outcomes;
   }
 
-  private static Status attempt(Upkeep table, Step step, Request request) {
+  private static Status attempt(Upkeep table, MaintenanceStep step, Request request) {
     if (step.work() == null) {
       return Status.OVER_LIMIT;
     } else if (request.dryRun()) {

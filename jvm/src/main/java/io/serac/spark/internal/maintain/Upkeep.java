@@ -8,7 +8,7 @@ import java.util.Optional;
 public interface Upkeep {
   /** Decides on one step from the table as it is now. */
   interface Planner {
-    Optional<Step> plan(long bytesLeft);
+    Optional<MaintenanceStep> plan(long bytesLeft);
   }
 
   /** In the order in which to run them. */

@@ -49,15 +49,15 @@ final class ReportProcedure implements Procedure {
     Report.of(spark)
         .value()
         .forEach(
-            (line, count) ->
+            (entry, count) ->
                 rows.add(
                     RowFactory.create(
-                        line.table(),
-                        line.operation(),
-                        line.reason() == null,
+                        entry.table(),
+                        entry.operation(),
+                        entry.reason() == null,
                         count,
-                        line.reason(),
-                        line.setting())));
+                        entry.reason(),
+                        entry.setting())));
     return rows;
   }
 }

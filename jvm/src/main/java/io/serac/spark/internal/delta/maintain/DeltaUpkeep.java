@@ -2,8 +2,8 @@ package io.serac.spark.internal.delta.maintain;
 
 import io.delta.exceptions.DeltaConcurrentModificationException;
 import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.maintain.MaintenanceStep;
 import io.serac.spark.internal.maintain.Request;
-import io.serac.spark.internal.maintain.Step;
 import io.serac.spark.internal.maintain.Thresholds;
 import io.serac.spark.internal.maintain.Upkeep;
 import java.time.Duration;
@@ -84,7 +84,7 @@ public final class DeltaUpkeep implements Upkeep {
   }
 
   /** On a clustered table Delta chooses the files itself, and may take them all. */
-  private Optional<Step> compact(long bytesLeft) {
+  private Optional<MaintenanceStep> compact(long bytesLeft) {
     Snapshot snapshot = snapshot();
     boolean isClustered = snapshot.protocol().writerFeatureNames().contains("clustering");
     List<DeltaPartition> needed = needing(snapshot, DeltaPartition::hasManySmallFiles);
@@ -98,7 +98,7 @@ public final class DeltaUpkeep implements Upkeep {
   }
 
   /** {@code OPTIMIZE} would pass over a file that has no other to be joined with. */
-  private Optional<Step> purge(long bytesLeft) {
+  private Optional<MaintenanceStep> purge(long bytesLeft) {
     List<DeltaPartition> needed = needing(snapshot(), DeltaPartition::hasManyDeletedRows);
     return rewrite(
         "purge deleted rows",
@@ -109,7 +109,7 @@ public final class DeltaUpkeep implements Upkeep {
         bytesLeft);
   }
 
-  private Optional<Step> rewrite(
+  private Optional<MaintenanceStep> rewrite(
       String name,
       String reason,
       String command,
@@ -124,7 +124,7 @@ public final class DeltaUpkeep implements Upkeep {
         bytes += cost.applyAsLong(partition);
       }
     }
-    return Step.ofRewrite(
+    return MaintenanceStep.ofRewrite(
         name, reason, bytes, sum(needed, cost) - bytes, () -> run(command, conditions));
   }
 
@@ -139,13 +139,13 @@ public final class DeltaUpkeep implements Upkeep {
   }
 
   /** Delta refuses a retention that is shorter than the table's own. */
-  private Optional<Step> vacuum(Duration retention) {
+  private Optional<MaintenanceStep> vacuum(Duration retention) {
     long hours = retention.plusHours(1).minusNanos(1).toHours();
     String command = "VACUUM %s RETAIN %d HOURS".formatted(request.table(), hours);
     long unused = session.sql(command + " DRY RUN").count();
     return unused == 0
         ? Optional.empty()
-        : Step.ofMetadata(
+        : MaintenanceStep.ofMetadata(
             "vacuum",
             unused + " files or folders belong to no version within the retention",
             () -> session.sql(command));

@@ -1,7 +1,7 @@
 package io.serac.spark.internal.iceberg.maintain;
 
 import io.serac.spark.internal.iceberg.ListedFiles;
-import io.serac.spark.internal.maintain.Step;
+import io.serac.spark.internal.maintain.MaintenanceStep;
 import io.serac.spark.internal.maintain.Thresholds;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -64,11 +64,11 @@ final class IcebergCompaction {
   }
 
   /** {@code rewrite} gets the locations of the chosen files. */
-  Optional<Step> toStep(Consumer<Set<String>> rewrite) {
+  Optional<MaintenanceStep> toStep(Consumer<Set<String>> rewrite) {
     long worn = needed.stream().filter(this::isWorn).count();
     Set<String> locations =
         chosen.stream().map(task -> task.file().location()).collect(Collectors.toSet());
-    return Step.ofRewrite(
+    return MaintenanceStep.ofRewrite(
         "compact",
         Thresholds.reasonToRewrite(needed.size() - worn, worn),
         bytesOf(chosen),

@@ -5,8 +5,8 @@ import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.ListedFiles;
 import io.serac.spark.internal.iceberg.convert.Conversion;
 import io.serac.spark.internal.iceberg.convert.ConversionCall;
+import io.serac.spark.internal.maintain.MaintenanceStep;
 import io.serac.spark.internal.maintain.Request;
-import io.serac.spark.internal.maintain.Step;
 import io.serac.spark.internal.maintain.Thresholds;
 import io.serac.spark.internal.maintain.Upkeep;
 import java.io.IOException;
@@ -98,7 +98,7 @@ public final class IcebergUpkeep implements Upkeep {
   }
 
   /** Where a conversion is not possible, compaction removes the equality deletes that cost much. */
-  private Optional<Step> convert() {
+  private Optional<MaintenanceStep> convert() {
     List<FileScanTask> affected =
         files().stream()
             .filter(task -> task.deletes().stream().anyMatch(IcebergUpkeep::isEquality))
@@ -122,14 +122,14 @@ public final class IcebergUpkeep implements Upkeep {
     Conversion conversion = new Conversion(session, table, SnapshotRef.MAIN_BRANCH, filter, false);
     Map<String, String> summary = new HashMap<>(CommitMetadata.commitProperties());
     summary.putAll(marks(name));
-    return Step.ofMetadata(
+    return MaintenanceStep.ofMetadata(
         name,
         "%d equality delete files apply to %d data files".formatted(count, affected.size()),
         () ->
             CommitMetadata.withCommitProperties(summary, conversion::run, RuntimeException.class));
   }
 
-  private Optional<Step> compact(long bytesLeft) {
+  private Optional<MaintenanceStep> compact(long bytesLeft) {
     return new IcebergCompaction(table, files(), bytesLeft)
         .toStep(
             locations -> {
@@ -145,7 +145,7 @@ public final class IcebergUpkeep implements Upkeep {
    * Iceberg's own action passes over unpartitioned tables, and over equality deletes that it could
    * rule out by statistics.
    */
-  private Optional<Step> removeDanglingDeletes() {
+  private Optional<MaintenanceStep> removeDanglingDeletes() {
     table.refresh();
     Snapshot head = table.currentSnapshot();
     if (head == null) {
@@ -164,7 +164,7 @@ public final class IcebergUpkeep implements Upkeep {
     String name = "remove dangling deletes";
     return dangling.isEmpty()
         ? Optional.empty()
-        : Step.ofMetadata(
+        : MaintenanceStep.ofMetadata(
             name,
             dangling.size() + " delete files apply to no data file",
             () -> {
@@ -176,7 +176,7 @@ public final class IcebergUpkeep implements Upkeep {
             });
   }
 
-  private Optional<Step> rewriteManifests() {
+  private Optional<MaintenanceStep> rewriteManifests() {
     long target =
         PropertyUtil.propertyAsLong(
             table.properties(),
@@ -198,7 +198,7 @@ public final class IcebergUpkeep implements Upkeep {
     String name = "rewrite manifests";
     return small.isEmpty()
         ? Optional.empty()
-        : Step.ofMetadata(
+        : MaintenanceStep.ofMetadata(
             name,
             small.size() + " small manifests",
             () ->
@@ -217,24 +217,24 @@ public final class IcebergUpkeep implements Upkeep {
                         }));
   }
 
-  private Optional<Step> expireSnapshots(Duration retention) {
+  private Optional<MaintenanceStep> expireSnapshots(Duration retention) {
     long cutoff = Instant.now().minus(retention).toEpochMilli();
     int expired = table.expireSnapshots().expireOlderThan(cutoff).apply().size();
     return expired == 0
         ? Optional.empty()
-        : Step.ofMetadata(
+        : MaintenanceStep.ofMetadata(
             "expire snapshots",
             expired + " snapshots are older than the retention",
             () -> actions.expireSnapshots(table).expireOlderThan(cutoff).execute());
   }
 
-  private Optional<Step> removeOrphans(Duration age) {
+  private Optional<MaintenanceStep> removeOrphans(Duration age) {
     long cutoff = Instant.now().minus(age).toEpochMilli();
     Queue<String> orphans = new ConcurrentLinkedQueue<>();
     actions.deleteOrphanFiles(table).olderThan(cutoff).deleteWith(orphans::add).execute();
     return orphans.isEmpty()
         ? Optional.empty()
-        : Step.ofMetadata(
+        : MaintenanceStep.ofMetadata(
             "remove orphan files",
             "%d files that are over %d days old belong to no snapshot"
                 .formatted(orphans.size(), age.toDays()),

@@ -87,13 +87,13 @@ public final class ComputeExec extends ScalaBridges.Physical {
   }
 
   /** The lines of the report for the work above a scan of {@code table}. */
-  public List<Report.Line> reportLines(String table) {
+  public List<Report.Entry> reportEntries(String table) {
     String operation = "work above a scan";
-    List<Report.Line> lines = new ArrayList<>();
+    List<Report.Entry> lines = new ArrayList<>();
     if (work.computes() || work.shape().limit() > 0) {
-      lines.add(new Report.Line(table, operation, null));
+      lines.add(new Report.Entry(table, operation, null));
     }
-    context.leftToSpark.forEach(reason -> lines.add(new Report.Line(table, operation, reason)));
+    context.leftToSpark.forEach(reason -> lines.add(new Report.Entry(table, operation, reason)));
     return lines;
   }
 

@@ -86,11 +86,11 @@ public record ScanReport(
 
     /** The scans of a change data feed are hidden behind an RDD. */
     @Override
-    public List<Report.Line> reportLines() {
+    public List<Report.Entry> reportEntries() {
       return List.of(
           child() instanceof FileSourceScanExec scan
-              ? new Report.Line(FileScan.locationOf(scan), "read", operator.reason)
-              : new Report.Line("a Delta table", "read changes", operator.reason));
+              ? new Report.Entry(FileScan.locationOf(scan), "read", operator.reason)
+              : new Report.Entry("a Delta table", "read changes", operator.reason));
     }
 
     @Override

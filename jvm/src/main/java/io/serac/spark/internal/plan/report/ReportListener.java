@@ -101,7 +101,7 @@ public final class ReportListener extends SparkListener {
   /** A stream runs each batch in an execution within another, and both name the same query. */
   private void count(Execution ended, QueryExecution query) {
     if (!query.equals(ended.lastPart.get())) {
-      PlanLines.of(query.executedPlan(), part -> whyOff(part, ended.switchedOff))
+      PlanEntries.of(query.executedPlan(), part -> whyOff(part, ended.switchedOff))
           .forEach(report::add);
     }
     running.getOrDefault(ended.root, ended).lastPart.set(query);
@@ -127,16 +127,16 @@ public final class ReportListener extends SparkListener {
     report
         .value()
         .forEach(
-            (line, count) ->
+            (entry, count) ->
                 summary.append(
                     "%n  %s, %s: %d %s"
                         .formatted(
-                            line.table(),
-                            line.operation(),
+                            entry.table(),
+                            entry.operation(),
                             count,
-                            line.reason() == null
+                            entry.reason() == null
                                 ? "native"
-                                : "on stock, since " + line.reason())));
+                                : "on stock, since " + entry.reason())));
     LOG.info(report.isZero() ? "Serac had no work in this application" : summary.toString());
   }
 }

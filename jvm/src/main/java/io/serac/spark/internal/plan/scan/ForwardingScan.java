@@ -23,17 +23,17 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class ForwardingScan implements SupportsRuntimeV2Filtering, Reported {
   private final Scan stock;
-  private final Report.Line line;
+  private final Report.Entry line;
 
   /** {@code reason} says why the scan stays on stock, and is null if it does not. */
   ForwardingScan(Scan stock, String table, @Nullable String reason) {
     this.stock = stock;
     this.line =
-        new Report.Line(table, stock instanceof ChangeScan ? "read changes" : "read", reason);
+        new Report.Entry(table, stock instanceof ChangeScan ? "read changes" : "read", reason);
   }
 
   @Override
-  public List<Report.Line> reportLines() {
+  public List<Report.Entry> reportEntries() {
     return List.of(line);
   }
 

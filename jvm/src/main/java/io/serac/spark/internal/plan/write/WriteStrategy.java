@@ -98,13 +98,15 @@ public final class WriteStrategy extends SparkStrategy {
   }
 
   private static LogicalPlan leaveToStock(LogicalPlan plan, Object stock, String reason) {
-    List<Report.Line> lines = List.of(lineOf(plan, reason));
+    List<Report.Entry> entries = List.of(entryOf(plan, reason));
     return withWrite(
-        plan, stock, labelled(stock, PlanFallback.label(reason) + " ", lines, Map.of()));
+        plan, stock, labelled(stock, PlanFallback.label(reason) + " ", entries, Map.of()));
   }
 
-  /** The report's line for a write. A table that is being created does not know its catalog yet. */
-  public static Report.Line lineOf(LogicalPlan plan, @Nullable String reason) {
+  /**
+   * The report's entry for a write. A table that is being created does not know its catalog yet.
+   */
+  public static Report.Entry entryOf(LogicalPlan plan, @Nullable String reason) {
     String table =
         Plans.membersOfType(plan, DataSourceV2Relation.class)
             .findFirst()
@@ -116,13 +118,13 @@ public final class WriteStrategy extends SparkStrategy {
                         .orElse(target.table().name()))
             .orElse("an Iceberg table");
     String operation = plan instanceof RowLevelWrite ? "change rows" : "write data files";
-    Report.Line line = new Report.Line(table, operation, reason);
-    return plan instanceof V2WriteCommand ? line : line.inStream();
+    Report.Entry entry = new Report.Entry(table, operation, reason);
+    return plan instanceof V2WriteCommand ? entry : entry.inStream();
   }
 
-  private static List<Report.Line> linesOf(LogicalPlan plan, LeftToSpark leftToSpark) {
-    Report.Line write = lineOf(plan, null);
-    return Stream.concat(Stream.of(write), leftToSpark.reportLines(write.table()).stream())
+  private static List<Report.Entry> entriesOf(LogicalPlan plan, LeftToSpark leftToSpark) {
+    Report.Entry write = entryOf(plan, null);
+    return Stream.concat(Stream.of(write), leftToSpark.reportEntries(write.table()).stream())
         .toList();
   }
 
@@ -138,7 +140,7 @@ public final class WriteStrategy extends SparkStrategy {
               plan,
               stock,
               labelled(
-                  write.wrap((BatchWrite) stock), label, linesOf(plan, leftToSpark), Map.of())));
+                  write.wrap((BatchWrite) stock), label, entriesOf(plan, leftToSpark), Map.of())));
     }
     CustomMetric[] metrics =
         Stream.concat(Arrays.stream(batchSource.supportedCustomMetrics()), WriteMetrics.declared())
@@ -152,7 +154,7 @@ public final class WriteStrategy extends SparkStrategy {
     return withWrite(
         rewritten,
         stock,
-        labelled(stock, NATIVE + leftToSpark.labels(), linesOf(plan, leftToSpark), replacements));
+        labelled(stock, NATIVE + leftToSpark.labels(), entriesOf(plan, leftToSpark), replacements));
   }
 
   /** The node that writes a micro-batch lists the sink's metrics itself. */
@@ -196,11 +198,11 @@ public final class WriteStrategy extends SparkStrategy {
   private static Object labelled(
       Object write,
       String label,
-      List<Report.Line> lines,
+      List<Report.Entry> entries,
       Map<String, Forwarding.Replacement> replacements) {
     Map<String, Forwarding.Replacement> all = new HashMap<>(replacements);
     all.put("toString", (arguments, original) -> label + original.call());
-    all.put("reportLines", (arguments, original) -> lines);
+    all.put("reportEntries", (arguments, original) -> entries);
     Class<?> type =
         write instanceof DeltaWrite
             ? DeltaWrite.class

@@ -8,14 +8,14 @@ const MAX_DIRECT_SPAN: u64 = 1 << 24;
 const HASHED_BITS_PER_MEMBER: usize = 32;
 
 #[derive(Debug)]
-pub struct Members {
+pub struct IntegerSet {
     /// The members, in ascending order.
     pub sorted: Vec<i64>,
     bits: Mask,
     is_direct: bool,
 }
 
-impl Members {
+impl IntegerSet {
     pub fn new(mut sorted: Vec<i64>) -> Self {
         sorted.sort_unstable();
         sorted.dedup();
@@ -87,7 +87,7 @@ mod tests {
             let members = draw();
             let values = [draw(), members.clone(), vec![i64::MIN, 0, i64::MAX]].concat();
             let expected = Mask::from_values(&values, |value| members.contains(&value));
-            assert_eq!(Members::new(members).test(&values), expected);
+            assert_eq!(IntegerSet::new(members).test(&values), expected);
         }
     }
 }

@@ -23,28 +23,29 @@ import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.datasources.v2.MicroBatchScanExec;
 
-/** Collects the report's lines from a plan that has run. */
-final class PlanLines {
+/** Collects the report's entries from a plan that has run. */
+final class PlanEntries {
   private final Function<Setting<Boolean>, Optional<String>> whyOff;
-  private final List<Report.Line> lines = new ArrayList<>();
+  private final List<Report.Entry> entries = new ArrayList<>();
 
-  private PlanLines(Function<Setting<Boolean>, Optional<String>> whyOff) {
+  private PlanEntries(Function<Setting<Boolean>, Optional<String>> whyOff) {
     this.whyOff = whyOff;
   }
 
   /** {@code whyOff} gives the reason if reads or writes were switched off, which marks no node. */
-  static List<Report.Line> of(SparkPlan plan, Function<Setting<Boolean>, Optional<String>> whyOff) {
-    PlanLines found = new PlanLines(whyOff);
+  static List<Report.Entry> of(
+      SparkPlan plan, Function<Setting<Boolean>, Optional<String>> whyOff) {
+    PlanEntries found = new PlanEntries(whyOff);
     found.visit(plan);
-    return found.lines;
+    return found.entries;
   }
 
   private void visit(SparkPlan node) {
-    List<Report.Line> own = linesOf(node);
-    own.forEach(line -> lines.add(isStreamed(node) ? line.inStream() : line));
+    List<Report.Entry> own = entriesOf(node);
+    own.forEach(entry -> entries.add(isStreamed(node) ? entry.inStream() : entry));
     if (node instanceof ComputeExec compute) {
-      linesOf(compute.children().head())
-          .forEach(scan -> lines.addAll(compute.reportLines(scan.table())));
+      entriesOf(compute.children().head())
+          .forEach(scan -> entries.addAll(compute.reportEntries(scan.table())));
     } else if (own.isEmpty()) {
       addIfSwitchedOff(node);
     }
@@ -65,12 +66,12 @@ final class PlanLines {
   }
 
   /** Iceberg's scans and writes are members of Spark's own nodes. */
-  private static List<Report.Line> linesOf(SparkPlan node) {
+  private static List<Report.Entry> entriesOf(SparkPlan node) {
     return node instanceof Reported own
-        ? own.reportLines()
+        ? own.reportEntries()
         : Plans.membersOfType(node, Reported.class)
             .filter(member -> !(member instanceof SparkPlan))
-            .flatMap(member -> member.reportLines().stream())
+            .flatMap(member -> member.reportEntries().stream())
             .toList();
   }
 
@@ -81,12 +82,12 @@ final class PlanLines {
       addIfOff(Setting.READ, FileScan.locationOf(scan), "read");
     } else if (Plans.membersOfType(node, Write.class).anyMatch(Plans::isFromIceberg)) {
       Scala.toJava(node.logicalLink().toList()).stream()
-          .map(write -> WriteStrategy.lineOf(write, null))
-          .forEach(line -> addIfOff(Setting.WRITE, line.table(), line.operation()));
+          .map(write -> WriteStrategy.entryOf(write, null))
+          .forEach(entry -> addIfOff(Setting.WRITE, entry.table(), entry.operation()));
     }
   }
 
   private void addIfOff(Setting<Boolean> part, String table, String operation) {
-    whyOff.apply(part).ifPresent(reason -> lines.add(new Report.Line(table, operation, reason)));
+    whyOff.apply(part).ifPresent(reason -> entries.add(new Report.Entry(table, operation, reason)));
   }
 }

@@ -1,4 +1,4 @@
-//! Keeps decoded delete files, and a scan's parsed filter, for the other tasks of the scan.
+//! Keeps a scan's decoded delete files, its parsed filter and its top rows for all its tasks.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ use crate::memory::Reservation;
 /// scan ends.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(3);
 
-/// The cache of decoded deletes and scan plans that an executor's tasks share.
+/// What the tasks of an executor share, under keys that name their scan.
 #[derive(Default)]
 pub struct ScanCache {
     state: Mutex<State>,
@@ -52,7 +52,7 @@ impl ScanCache {
         entry.last_used = last_used;
         Arc::clone(&entry.value)
             .downcast()
-            .map_err(|_| internal!("two kinds of deletes share a key"))
+            .map_err(|_| internal!("two kinds of entry share a key"))
     }
 
     /// Drops every entry that no task is using.
