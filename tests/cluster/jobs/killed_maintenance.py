@@ -43,4 +43,11 @@ else:
     assert ("compact", "done") in [(row.step, row.status) for row in spark.sql(maintain).collect()]
     assert spark.sql(maintain).isEmpty()
     assert_whole()
+    if table_format == "delta":
+        log = f"json.`{folder}/_delta_log/*.json`"
+        marked = spark.sql(
+            f"SELECT _metadata.file_name, commitInfo.operation FROM {log}"
+            " WHERE commitInfo.tags.`serac.version` IS NOT NULL"
+        )
+        assert "OPTIMIZE" in [row.operation for row in marked.collect()]
     print("passed")

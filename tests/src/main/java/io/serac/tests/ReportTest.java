@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 /** {@code CALL serac.system.report()} says what ran natively, and why the rest did not. */
 class ReportTest {
   /** The lines for one table: the operation, the count, and "native" or the reason and setting. */
-  private static List<String> entriesOf(String table) {
+  private static List<String> linesOf(String table) {
     return Spark.session().sql("CALL serac.system.report()").collectAsList().stream()
         .filter(line -> line.getString(0).endsWith(table))
         .map(
@@ -46,7 +46,7 @@ class ReportTest {
     table.query("INSERT INTO {t} VALUES (10, 'new')").run();
     table.query("DELETE FROM {t} WHERE id % 5 = 1").run();
 
-    assertThat(entriesOf(table.name()))
+    assertThat(linesOf(table.name()))
         .containsExactlyInAnyOrder(
             "read x2: native",
             "write data files x1: native",
@@ -67,13 +67,18 @@ class ReportTest {
         .query("SELECT id + 1, max(data) FROM {t} GROUP BY 1")
         .with("spark.serac.aggregate.enabled", false)
         .run();
+    table
+        .query("INSERT INTO {t} SELECT * FROM {t}")
+        .with("spark.serac.batchWrite.enabled", false)
+        .run();
     table.query("SELECT * FROM {t}").with("spark.serac.tables.exclude", table.name()).run();
 
-    assertThat(entriesOf(table.name()))
+    assertThat(linesOf(table.name()))
         .contains(
             "read x1: spark.serac.read.enabled is false | spark.serac.read.enabled",
             "write data files x1: spark.serac.write.enabled is false | spark.serac.write.enabled")
         .anyMatch(line -> line.matches("work above a scan x1: .* spark.serac.aggregate.enabled"))
+        .anyMatch(line -> line.matches("part of a write x1: .* spark.serac.batchWrite.enabled"))
         .anyMatch(line -> line.matches("read x1: .* spark.serac.tables.exclude"));
   }
 
@@ -84,7 +89,7 @@ class ReportTest {
 
     table.query("INSERT INTO {t} SELECT * FROM {t}").with(Settings.MAX_MEMORY, "1k").run();
 
-    assertThat(entriesOf(table.name()))
+    assertThat(linesOf(table.name()))
         .anyMatch(line -> line.matches("read a split x2: .* spark.serac.memory.max"))
         .anyMatch(line -> line.startsWith("write a task's files x"));
   }
@@ -105,10 +110,34 @@ class ReportTest {
         .awaitTermination();
     delta.query("INSERT INTO {t} SELECT * FROM {t}").run();
 
-    assertThat(entriesOf(source.name())).containsExactly("read in a stream x1: native");
-    assertThat(entriesOf(target.name())).containsExactly("write data files in a stream x1: native");
-    assertThat(entriesOf(delta.folder().toString()))
+    assertThat(linesOf(source.name())).containsExactly("read in a stream x1: native");
+    assertThat(linesOf(target.name())).containsExactly("write data files in a stream x1: native");
+    assertThat(linesOf(delta.folder().toString()))
         .contains("read x1: native", "write data files x1: native");
+  }
+
+  @Test
+  void deltasStreamsAndChangesNameTheirTable() throws Exception {
+    DeltaTable source = DeltaTable.ofNumbers(10, "'delta.enableChangeDataFeed' = 'true'");
+    DeltaTable target = DeltaTable.empty();
+
+    source.query("SELECT * FROM table_changes('{t}', 0)").run();
+    Spark.session()
+        .readStream()
+        .format("delta")
+        .load(source.folder().toString())
+        .writeStream()
+        .format("delta")
+        .option("checkpointLocation", Scratch.newPath("-checkpoint").toString())
+        .trigger(Trigger.AvailableNow())
+        .start(target.folder().toString())
+        .awaitTermination();
+
+    assertThat(linesOf(source.folder().toString()))
+        .contains("read changes x1: native")
+        .anyMatch(line -> line.startsWith("read in a stream"));
+    assertThat(linesOf(target.folder().toString()))
+        .contains("write data files in a stream x1: native");
   }
 
   @Test
@@ -117,7 +146,7 @@ class ReportTest {
 
     table.query("SELECT * FROM {t} WHERE data != '[NotAccelerated: forged] '").run();
 
-    assertThat(entriesOf(table.name()))
+    assertThat(linesOf(table.name()))
         .contains("read x1: native")
         .noneMatch(line -> line.contains("forged"));
   }

@@ -27,7 +27,7 @@ class MaintainDeltaTest {
         .create(
             "PARTITIONED BY (`the part`, day)",
             """
-            SELECT id, element_at(array("it's", null, '%s\\\\'), int(id % 3 + 1)) AS `the part`, DATE'2020-01-02' AS day
+            SELECT id, element_at(array(concat("it's $", '{x}'), null, '%s\\\\'), int(id % 3 + 1)) AS `the part`, DATE'1582-10-10' AS day
             FROM range(0, 180, 1, 6)
             """,
             "'delta.columnMapping.mode' = 'name'");
@@ -119,9 +119,17 @@ class MaintainDeltaTest {
     assertThatThrownBy(() -> Maintained.call(table.name(), "retention => '0 hours'"))
         .hasMessageContaining("retention");
 
+    assertThatThrownBy(() -> Maintained.call(table.name(), "retention => '1 hour'"))
+        .hasMessageContaining("retention is shorter");
     table.sql(
         "ALTER TABLE {t} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0"
             + " hours')");
+    // The file has only just left the table, however old it is.
+    assertThat(Maintained.call(table.name(), "retention => '30 days'").steps()).isEmpty();
+    table.files(".parquet").forEach(file -> assertThat(file.toFile().setLastModified(0)).isTrue());
+    assertThat(Maintained.call(table.name(), "retention => '30 days'").steps())
+        .containsExactly("vacuum: refused");
+    assertThat(table.files(".parquet")).hasSize(2);
     assertThat(Maintained.call(table.name(), "retention => '0 hours'").steps())
         .containsExactly("vacuum: done");
     assertThat(table.files(".parquet")).hasSize(1);

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.serac.tests.support.Io;
+import io.serac.tests.support.Numbers;
+import io.serac.tests.support.Spark;
+import io.serac.tests.support.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +14,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -112,6 +116,51 @@ class MaintainIcebergTest {
     assertThat(limited.change(0, "data_files")).containsExactly(11L, 7L);
     assertThat(limited.reason(0)).contains("The limit leaves");
     ledger.assertSound();
+  }
+
+  @Test
+  void aDeleteFileThatOutlivesItsDataCausesNoSecondRewrite() {
+    TestTable table =
+        Numbers.table().version(2).property("write.delete.granularity", "partition").create();
+    table.append(Numbers.rows(0, 50));
+    table.append(Numbers.rows(50, 100));
+    table.sql("DELETE FROM {t} WHERE id % 2 = 0");
+
+    assertThat(Maintained.call(table.name()).steps()).containsExactly("compact: done");
+    assertThat(Maintained.call(table.name()).steps()).isEmpty();
+    table.query("SELECT * FROM {t}").assertRows(Numbers.expected(100, id -> id % 2 == 1));
+  }
+
+  @Test
+  void filesThatMoveToANewPartitioningAreJoinedInTheSameCall() {
+    TestTable table = Numbers.table().create();
+    IntStream.range(0, 5).forEach(file -> table.append(Numbers.rows(file * 2, file * 2 + 2)));
+    table.sql("ALTER TABLE {t} ADD PARTITION FIELD truncate(100, id)");
+    IntStream.range(10, 14)
+        .forEach(id -> table.sql("INSERT INTO {t} VALUES (%d, 'row %1$d')".formatted(id)));
+
+    Maintained done = Maintained.call(table.name());
+
+    assertThat(done.steps()).startsWith("compact: done", "compact: done");
+    assertThat(done.change(1, "data_files")).containsExactly(5L, 1L);
+    assertThat(Maintained.call(table.name()).steps()).isEmpty();
+    table.query("SELECT * FROM {t}").assertRows(Numbers.expected(14, id -> true));
+  }
+
+  @Test
+  void whatTheSettingsForbidIsLeftOut() {
+    Ledger ledger = afterUpserts(Ledger.unpartitioned(), 1);
+    String name =
+        ledger.table().sql("ALTER TABLE {t} SET TBLPROPERTIES ('gc.enabled' = 'false')").name();
+
+    Maintained planned =
+        Spark.with(
+            Map.of("spark.serac.tables.exclude", name),
+            () -> maintain(ledger, DRY_RUN, "retention => '0 hours'"));
+
+    assertThat(planned.steps())
+        .startsWith("compact: planned")
+        .endsWith("expire snapshots: refused");
   }
 
   @Test

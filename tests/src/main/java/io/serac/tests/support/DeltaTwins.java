@@ -124,7 +124,7 @@ public record DeltaTwins(DeltaTable stock, DeltaTable serac, Map<String, Object>
         .filter(
             line ->
                 line.getString(0).endsWith(serac.folder().toString())
-                    && line.getString(1).equals(operation)
+                    && line.getString(1).startsWith(operation)
                     && !line.getBoolean(2))
         .map(line -> line.getString(4))
         .toList();

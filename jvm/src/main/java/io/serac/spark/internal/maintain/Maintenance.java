@@ -1,5 +1,6 @@
 package io.serac.spark.internal.maintain;
 
+import io.serac.spark.internal.maintain.MaintenanceStep.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the steps that a table needs, one after another. Each commits on its own. */
 public final class Maintenance {
+  /**
+   * A rewrite can leave small files of its own, as when it moves rows into a newer partitioning. It
+   * is repeated for those, but only so often, since another writer may keep adding more.
+   */
+  private static final int MAX_ROUNDS = 3;
+
   private Maintenance() {}
 
   /** What became of a step. */
@@ -16,6 +23,7 @@ public final class Maintenance {
     DONE,
     PLANNED,
     OVER_LIMIT,
+    REFUSED,
     CONFLICT
   }
 
@@ -26,28 +34,44 @@ public final class Maintenance {
       String reason,
       long rewrittenBytes,
       Map<String, Long> before,
-      @Nullable Map<String, Long> after) {}
+      @Nullable Map<String, Long> after) {
+    private boolean rewroteFiles() {
+      return rewrittenBytes > 0 && after != null && !after.equals(before);
+    }
+  }
 
   public static List<Outcome> run(Upkeep table, Request request) {
     List<Outcome> outcomes = new ArrayList<>();
     long bytesLeft = request.maxBytes();
     for (Upkeep.Planner planner : table.planners()) {
-      Optional<MaintenanceStep> needed = planner.plan(bytesLeft);
-      if (needed.isPresent()) {
-        MaintenanceStep step = needed.get();
-        Map<String, Long> before = table.figures();
-        Status status = attempt(table, step, request);
-        Map<String, Long> after = status == Status.DONE ? table.figures() : null;
-        outcomes.add(new Outcome(step.name(), status, step.reason(), step.bytes(), before, after));
-        bytesLeft -= step.bytes();
+      for (int round = 0; round < MAX_ROUNDS; round++) {
+        Optional<MaintenanceStep> needed = planner.plan(bytesLeft);
+        if (needed.isEmpty()) {
+          break;
+        }
+        Outcome outcome = outcomeOf(needed.get(), table, request);
+        outcomes.add(outcome);
+        bytesLeft -= outcome.rewrittenBytes();
+        if (needed.get().extent() != Extent.ALL || !outcome.rewroteFiles()) {
+          break;
+        }
       }
     }
     return outcomes;
   }
 
+  private static Outcome outcomeOf(MaintenanceStep step, Upkeep table, Request request) {
+    Map<String, Long> before = table.figures();
+    Status status = attempt(table, step, request);
+    Map<String, Long> after = status == Status.DONE ? table.figures() : null;
+    return new Outcome(step.name(), status, step.reason(), step.bytes(), before, after);
+  }
+
   private static Status attempt(Upkeep table, MaintenanceStep step, Request request) {
-    if (step.work() == null) {
+    if (step.extent() == Extent.NONE_WITHIN_LIMIT) {
       return Status.OVER_LIMIT;
+    } else if (step.extent() == Extent.REFUSED) {
+      return Status.REFUSED;
     } else if (request.dryRun()) {
       return Status.PLANNED;
     }

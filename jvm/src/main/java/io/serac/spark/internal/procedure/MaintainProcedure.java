@@ -64,6 +64,9 @@ final class MaintainProcedure implements Procedure {
     }
     Duration retention = arguments.isNullAt(4) ? null : parse(arguments.getString(4));
     SparkSession session = Procedures.copyOf(spark);
+    // The arguments have had their variables replaced, and a column's name or value must stay as it
+    // is.
+    session.conf().set("spark.sql.variable.substitute", false);
     PinnedTable table = PinnedTable.of(session, Procedure.table(arguments));
     // Iceberg gets the name as it was given, so that one which selects a branch is refused.
     Request request =

@@ -4,20 +4,25 @@ import static org.apache.spark.sql.functions.array;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
+import static org.apache.spark.sql.functions.first;
 import static org.apache.spark.sql.functions.get_json_object;
 import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.when;
 
 import io.serac.spark.internal.maintain.Thresholds;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.ArrayUtils;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.delta.DeltaColumnMapping;
 import org.apache.spark.sql.delta.Snapshot;
@@ -42,6 +47,8 @@ record DeltaPartition(
     long markedRows,
     long deletedRows) {
 
+  private static final String FILE = "__serac_file";
+
   /** Sums up the files in the log, for each partition that {@code where} selects. */
   static List<DeltaPartition> listOf(Snapshot snapshot, long smallSize, @Nullable String where) {
     StructField[] keys = snapshot.metadata().partitionSchema().fields();
@@ -50,10 +57,15 @@ record DeltaPartition(
     // A writer must record the row count of a file that has a vector.
     Column rows = get_json_object(col("stats"), "$.numRecords").cast("long");
     Dataset<Row> partitions =
-        snapshot
-            .allFiles()
-            .groupBy(Arrays.stream(keys).map(DeltaPartition::valueOf).toArray(Column[]::new))
+        selected(snapshot.allFiles().toDF(), keys, where)
+            .groupBy(
+                IntStream.range(0, keys.length)
+                    .mapToObj(index -> valueOf(keys[index]).as("key" + index))
+                    .toArray(Column[]::new))
             .agg(
+                first(array(Arrays.stream(keys).map(DeltaPartition::textOf).toArray(Column[]::new)))
+                    .cast("array<string>")
+                    .as("texts"),
                 array(
                         count(lit(1)),
                         total(lit(true), col("size")),
@@ -63,24 +75,55 @@ record DeltaPartition(
                         total(isMarked, col("size")),
                         total(isMarked, rows),
                         total(isMarked, col("deletionVector.cardinality")))
-                    .as("serac totals"));
-    return selected(partitions, where).collectAsList().stream().map(row -> of(row, keys)).toList();
+                    .as("totals"));
+    return partitions.collectAsList().stream().map(row -> of(row, keys)).toList();
   }
 
-  private static Dataset<Row> selected(Dataset<Row> partitions, @Nullable String where) {
+  /** The condition is resolved against the partition columns alone, which may have any names. */
+  private static Dataset<Row> selected(
+      Dataset<Row> files, StructField[] keys, @Nullable String where) {
+    if (where == null) {
+      return files;
+    }
+    Column[] values =
+        Arrays.stream(keys).map(key -> valueOf(key).as(key.name())).toArray(Column[]::new);
     try {
-      return where == null ? partitions : partitions.where(where);
+      files.select(values).where(where);
     } catch (Exception e) {
       throw new IllegalArgumentException(
           "Cannot use the argument where => '%s', which for Delta may name only partition columns: %s"
-              .formatted(where, e.getMessage()),
+              .formatted(
+                  where,
+                  e instanceof AnalysisException known ? known.getSimpleMessage() : e.getMessage()),
           e);
     }
+    Column[] withFile = ArrayUtils.add(values, struct(col("*")).as(FILE));
+    return files.select(withFile).where(where).select(FILE + ".*");
+  }
+
+  /** The value as the log has it. */
+  private static Column textOf(StructField key) {
+    Column stored = col("partitionValues").getItem(DeltaColumnMapping.getPhysicalName(key));
+    return when(stored.notEqual(""), stored);
   }
 
   private static Column valueOf(StructField key) {
-    Column stored = col("partitionValues").getItem(DeltaColumnMapping.getPhysicalName(key));
-    return when(stored.notEqual(""), stored).cast(key.dataType()).as(key.name());
+    return textOf(key).cast(key.dataType());
+  }
+
+  /**
+   * Casts the log's text as Delta does. The text is in hexadecimal, since a literal's meaning
+   * depends on the parser's settings, and not every value has one.
+   */
+  private static String conditionOf(StructField key, @Nullable String text) {
+    String column = QuotingUtils.quoteIdentifier(key.name());
+    return text == null
+        ? column + " IS NULL"
+        : "%s = CAST(CAST(X'%s' AS STRING) AS %s)"
+            .formatted(
+                column,
+                HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)),
+                key.dataType().sql());
   }
 
   private static Column total(Column condition, Column value) {
@@ -88,16 +131,12 @@ record DeltaPartition(
   }
 
   private static DeltaPartition of(Row row, StructField[] keys) {
+    List<String> texts = row.getList(keys.length);
     String condition =
         IntStream.range(0, keys.length)
-            .mapToObj(
-                index ->
-                    QuotingUtils.quoteIdentifier(keys[index].name())
-                        + (row.isNullAt(index)
-                            ? " IS NULL"
-                            : " = " + Literal.create(row.get(index), keys[index].dataType()).sql()))
+            .mapToObj(index -> conditionOf(keys[index], texts.get(index)))
             .collect(Collectors.joining(" AND "));
-    List<Long> sums = row.getList(keys.length);
+    List<Long> sums = row.getList(keys.length + 1);
     return new DeltaPartition(
         condition,
         sums.get(0),

@@ -20,6 +20,7 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.catalog.DeltaTableV2;
 import org.apache.spark.sql.delta.sources.DeltaSQLConf;
@@ -29,6 +30,7 @@ import scala.Option;
 /** The maintenance of a Delta table, which Delta's own SQL commands carry out. */
 public final class DeltaUpkeep implements Upkeep {
   private static final String SETTINGS = "spark.databricks.delta.";
+  private static final String OWN_RETENTION = "delta.deletedFileRetentionDuration";
   private static final String USER_METADATA = SETTINGS + "commitInfo.userMetadata";
 
   /** Spark's analyzer recurses once for each partition in a command's condition. */
@@ -55,10 +57,32 @@ public final class DeltaUpkeep implements Upkeep {
     session.conf().set(SETTINGS + "optimize.minFileSize", smallSize);
     // Files with many deleted rows are left to the next step, which counts their bytes.
     session.conf().set(SETTINGS + "optimize.maxDeletedRowsRatio", "1");
+    // Delta 4 would otherwise vacuum with the table's retention, whichever the command gives.
+    session.conf().set(SETTINGS + "vacuum.retentionWindowIgnore.enabled", false);
+    requireSafeRetention();
     if (!session.conf().contains(USER_METADATA)) {
       NativeLibrary.require();
       session.conf().set(USER_METADATA, "serac.maintain " + NativeLibrary.version());
     }
+  }
+
+  /** VACUUM makes this check too, but only after the other steps have committed. */
+  private void requireSafeRetention() {
+    Duration retention = request.retention();
+    if (retention != null
+        && retention.compareTo(ownRetention()) < 0
+        && (Boolean)
+            session
+                .sessionState()
+                .conf()
+                .getConf(DeltaSQLConf.DELTA_VACUUM_RETENTION_CHECK_ENABLED())) {
+      throw new IllegalArgumentException(
+          "The retention is shorter than the %s of %s".formatted(OWN_RETENTION, request.table()));
+    }
+  }
+
+  private Duration ownRetention() {
+    return Duration.ofMillis(DeltaLog.tombstoneRetentionMillis(snapshot().metadata()));
   }
 
   /** The name is resolved as the target of a Delta command, which may be a path. */
@@ -138,17 +162,27 @@ public final class DeltaUpkeep implements Upkeep {
     }
   }
 
-  /** Delta refuses a retention that is shorter than the table's own. */
+  /**
+   * Delta forgets when a file was removed once the table's own retention has passed, and then goes
+   * by the file's age. With a longer retention it could thus delete a file of a version within
+   * that.
+   */
   private Optional<MaintenanceStep> vacuum(Duration retention) {
     long hours = retention.plusHours(1).minusNanos(1).toHours();
     String command = "VACUUM %s RETAIN %d HOURS".formatted(request.table(), hours);
     long unused = session.sql(command + " DRY RUN").count();
-    return unused == 0
-        ? Optional.empty()
-        : MaintenanceStep.ofMetadata(
-            "vacuum",
-            unused + " files or folders belong to no version within the retention",
-            () -> session.sql(command));
+    if (unused == 0) {
+      return Optional.empty();
+    } else if (retention.compareTo(ownRetention()) > 0) {
+      return MaintenanceStep.refused(
+          "vacuum",
+          "Delta cannot tell which files a version still needs for longer than the table's "
+              + OWN_RETENTION);
+    }
+    return MaintenanceStep.ofMetadata(
+        "vacuum",
+        unused + " files or folders belong to no version within the retention",
+        () -> session.sql(command));
   }
 
   @Override

@@ -65,7 +65,11 @@ final class NativeTransaction extends LineTransaction {
     String table = deltaLog().dataPath().toString();
     Optional<DataWrite> write =
         Report.of(session)
-            .attempt(settings, table, "write data files", () -> plan(request, settings));
+            .attempt(
+                settings,
+                table,
+                request.isStream() ? "write data files in a stream" : "write data files",
+                () -> plan(request, settings));
     wroteNatively |= write.isPresent();
     return write.map(DataWrite::run);
   }

@@ -42,7 +42,7 @@ final class WriteQuery {
       WriteColumns columns) {
     SparkSession session = request.rows().sparkSession();
     // A stream has planned its batch already, and takes its progress and its state from that plan.
-    boolean isStream = query.getClass().getSimpleName().equals("IncrementalExecution");
+    boolean isStream = WriteRequest.isStream(query);
     LogicalPlan input = isStream ? Plans.rowsOf(query) : query.analyzed();
     LogicalPlan rows =
         new Project(Scala.list(writtenValues(input, columns)), unlikeAnyCached(input));

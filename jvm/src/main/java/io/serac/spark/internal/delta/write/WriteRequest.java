@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.constraints.Constraint;
+import org.apache.spark.sql.execution.QueryExecution;
 import scala.Option;
 
 /**
@@ -18,6 +19,15 @@ record WriteRequest(
     Option<DeltaOptions> options,
     boolean isOptimize,
     List<Constraint> constraints) {
+
+  /** Whether the rows are a batch of a stream. */
+  boolean isStream() {
+    return isStream(rows.queryExecution());
+  }
+
+  static boolean isStream(QueryExecution query) {
+    return query.getClass().getSimpleName().equals("IncrementalExecution");
+  }
 
   /** An option of the DataFrame writer. */
   Optional<String> option(String key) {

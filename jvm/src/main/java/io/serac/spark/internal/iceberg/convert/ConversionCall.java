@@ -51,7 +51,8 @@ public final class ConversionCall {
       throw new IllegalArgumentException(
           "'"
               + name
-              + "' names a version: give the table alone, and any branch as branch => '...'");
+              + "' names a version: give the table alone. The conversion takes a branch as branch"
+              + " => '...'");
     }
     return table;
   }

@@ -13,6 +13,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -40,7 +42,7 @@ final class IcebergCompaction {
     for (FileScanTask task : files) {
       DataFile file = task.file();
       partitions.computeIfAbsent(file.specId(), file.partition(), ArrayList::new).add(task);
-      task.deletes()
+      deletesOf(task)
           .forEach(
               deletes ->
                   rowsInScope.merge(ListedFiles.placeOf(deletes), file.recordCount(), Long::sum));
@@ -87,14 +89,30 @@ final class IcebergCompaction {
   /** A delete file that applies to several data files is taken to be spread evenly over them. */
   private boolean isWorn(FileScanTask task) {
     double deletedShare =
-        task.deletes().stream()
+        deletesOf(task).stream()
             .mapToDouble(
                 deletes ->
                     (double) deletes.recordCount()
                         / Math.max(1, rowsInScope.getOrDefault(ListedFiles.placeOf(deletes), 0L)))
             .sum();
     return deletedShare >= Thresholds.MANY_DELETED
-        || task.deletes().size() >= Thresholds.MANY_DELETE_FILES;
+        || deletesOf(task).size() >= Thresholds.MANY_DELETE_FILES;
+  }
+
+  /**
+   * A compaction's files keep the sequence number of the old ones, so Iceberg still matches them
+   * with position delete files that were written before they had a name.
+   */
+  private static List<DeleteFile> deletesOf(FileScanTask task) {
+    Long added = task.file().fileSequenceNumber();
+    return task.deletes().stream()
+        .filter(
+            deletes ->
+                deletes.content() != FileContent.POSITION_DELETES
+                    || added == null
+                    || deletes.fileSequenceNumber() == null
+                    || deletes.fileSequenceNumber() >= added)
+        .toList();
   }
 
   private static List<FileScanTask> smallestWithin(List<FileScanTask> group, long maxBytes) {

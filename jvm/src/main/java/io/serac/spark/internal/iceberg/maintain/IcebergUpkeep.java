@@ -1,6 +1,8 @@
 package io.serac.spark.internal.iceberg.maintain;
 
 import io.serac.spark.internal.bridge.NativeLibrary;
+import io.serac.spark.internal.config.Settings;
+import io.serac.spark.internal.error.UnsupportedException;
 import io.serac.spark.internal.iceberg.IcebergTables;
 import io.serac.spark.internal.iceberg.ListedFiles;
 import io.serac.spark.internal.iceberg.convert.Conversion;
@@ -90,11 +92,28 @@ public final class IcebergUpkeep implements Upkeep {
                 unused -> removeDanglingDeletes(),
                 unused -> rewriteManifests()));
     Duration retention = request.retention();
-    if (retention != null) {
+    if (retention != null && !mayDeleteFiles()) {
+      planners.add(
+          unused -> MaintenanceStep.refused("expire snapshots", "the table's gc.enabled is false"));
+    } else if (retention != null) {
       planners.add(unused -> expireSnapshots(retention));
       planners.add(unused -> removeOrphans(Collections.max(List.of(retention, MIN_ORPHAN_AGE))));
     }
     return planners;
+  }
+
+  private boolean mayDeleteFiles() {
+    return PropertyUtil.propertyAsBoolean(
+        table.properties(), TableProperties.GC_ENABLED, TableProperties.GC_ENABLED_DEFAULT);
+  }
+
+  private boolean isLeftToStock() {
+    try {
+      IcebergTables.require(table, Settings.of(session));
+      return false;
+    } catch (UnsupportedException refusal) {
+      return true;
+    }
   }
 
   /** Where a conversion is not possible, compaction removes the equality deletes that cost much. */
@@ -106,6 +125,7 @@ public final class IcebergUpkeep implements Upkeep {
     List<DeleteFile> deletes = affected.stream().flatMap(task -> task.deletes().stream()).toList();
     boolean isPossible =
         TableUtil.formatVersion(table) >= 3
+            && !isLeftToStock()
             && Stream.<ContentFile<?>>concat(
                     affected.stream().map(FileScanTask::file), deletes.stream())
                 .allMatch(file -> ListedFiles.whyNotNative(file).isEmpty());

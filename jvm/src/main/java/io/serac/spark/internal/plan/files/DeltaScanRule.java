@@ -61,9 +61,11 @@ public final class DeltaScanRule extends Rule<SparkPlan> {
           }
           FileScanMetrics metrics = ChangeFeedStrategy.metricsForScan(session);
           FileScan scan = new FileScan(stock, new DeltaRules(stock, settings), settings, metrics);
-          return ChangeFeedStrategy.recordReport(ScanReport.ofNative("Delta", metrics))
+          return ChangeFeedStrategy.recordReport(ScanReport.ofNative("Delta", stock, metrics))
               .over(NativeFormat.replaceIn(stock, scan));
         },
-        reason -> ChangeFeedStrategy.recordReport(ScanReport.ofStock("Delta", reason)).over(stock));
+        reason ->
+            ChangeFeedStrategy.recordReport(ScanReport.ofStock("Delta", stock, reason))
+                .over(stock));
   }
 }

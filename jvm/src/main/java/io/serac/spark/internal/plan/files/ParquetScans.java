@@ -40,11 +40,11 @@ public final class ParquetScans {
   public static SparkPlan swap(FileSourceScanExec stock, Settings settings) {
     FileScanMetrics metrics = new FileScanMetrics(stock.sparkContext());
     FileScan scan = new FileScan(stock, new PlainParquet(stock, settings), settings, metrics);
-    return ScanReport.ofNative("Parquet", metrics).over(NativeFormat.replaceIn(stock, scan));
+    return ScanReport.ofNative("Parquet", stock, metrics).over(NativeFormat.replaceIn(stock, scan));
   }
 
   /** Returns the stock scan, with {@code reason} above it in {@code EXPLAIN}. */
   public static SparkPlan labelled(FileSourceScanExec stock, String reason) {
-    return ScanReport.ofStock("Parquet", reason).over(stock);
+    return ScanReport.ofStock("Parquet", stock, reason).over(stock);
   }
 }

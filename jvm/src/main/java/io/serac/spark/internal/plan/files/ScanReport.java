@@ -26,18 +26,23 @@ import scala.collection.immutable.Map;
  * An operator above a file scan that shows a label and Serac's metrics, which Spark's scan node
  * cannot carry. It passes the scan's output on unchanged.
  *
+ * @param table the location of the scanned table
  * @param reason why the scan stays on stock, or null if it does not
  */
 public record ScanReport(
-    String name, @Nullable String reason, java.util.Map<String, SQLMetric> metrics)
+    String name, String table, @Nullable String reason, java.util.Map<String, SQLMetric> metrics)
     implements Operator {
-  static ScanReport ofNative(String format, FileScanMetrics metrics) {
-    return new ScanReport("Serac" + format + "Scan", null, metrics.byName());
+  static ScanReport ofNative(String format, FileSourceScanExec scan, FileScanMetrics metrics) {
+    return new ScanReport(
+        "Serac" + format + "Scan", FileScan.locationOf(scan), null, metrics.byName());
   }
 
-  static ScanReport ofStock(String format, String reason) {
+  static ScanReport ofStock(String format, FileSourceScanExec scan, String reason) {
     return new ScanReport(
-        PlanFallback.label(reason) + " " + format + "Scan", reason, java.util.Map.of());
+        PlanFallback.label(reason) + " " + format + "Scan",
+        FileScan.locationOf(scan),
+        reason,
+        java.util.Map.of());
   }
 
   public static boolean isReportNode(SparkPlan plan) {
@@ -87,10 +92,8 @@ public record ScanReport(
     /** The scans of a change data feed are hidden behind an RDD. */
     @Override
     public List<Report.Entry> reportEntries() {
-      return List.of(
-          child() instanceof FileSourceScanExec scan
-              ? new Report.Entry(FileScan.locationOf(scan), "read", operator.reason)
-              : new Report.Entry("a Delta table", "read changes", operator.reason));
+      String operation = child() instanceof FileSourceScanExec ? "read" : "read changes";
+      return List.of(new Report.Entry(operator.table, operation, operator.reason));
     }
 
     @Override

@@ -60,9 +60,10 @@ final class PlanEntries {
   }
 
   private static boolean isStreamed(SparkPlan node) {
-    return node instanceof MicroBatchScanExec
-        || (ScanReport.isReportNode(node)
-            && node.children().head().logicalLink().exists(LogicalPlan::isStreaming));
+    SparkPlan scan = ScanReport.isReportNode(node) ? node.children().head() : node;
+    return scan instanceof MicroBatchScanExec
+        || (scan instanceof FileSourceScanExec
+            && scan.logicalLink().exists(LogicalPlan::isStreaming));
   }
 
   /** Iceberg's scans and writes are members of Spark's own nodes. */
@@ -79,7 +80,8 @@ final class PlanEntries {
     if (node instanceof BatchScanExec scan && Plans.isFromIceberg(scan.scan())) {
       addIfOff(Setting.READ, scan.table().name(), "read");
     } else if (node instanceof FileSourceScanExec scan && DeltaScanRule.readsDelta(scan)) {
-      addIfOff(Setting.READ, FileScan.locationOf(scan), "read");
+      addIfOff(
+          Setting.READ, FileScan.locationOf(scan), isStreamed(scan) ? "read in a stream" : "read");
     } else if (Plans.membersOfType(node, Write.class).anyMatch(Plans::isFromIceberg)) {
       Scala.toJava(node.logicalLink().toList()).stream()
           .map(write -> WriteStrategy.entryOf(write, null))

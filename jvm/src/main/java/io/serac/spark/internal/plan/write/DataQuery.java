@@ -96,7 +96,10 @@ final class DataQuery {
   /** {@code feed} rewrites the query below a shuffle or a sort that has become native. */
   private LogicalPlan inBatches(LogicalPlan query, UnaryOperator<LogicalPlan> feed) {
     Optional<Arrangement> arrangement = Arrangement.of(query);
-    if (arrangement.isEmpty()) {
+    if (arrangement.isEmpty() && !Setting.BATCH_WRITE.in(session)) {
+      leftToSpark.note(Setting.BATCH_WRITE.key() + " is false");
+      return query;
+    } else if (arrangement.isEmpty()) {
       return WrittenColumns.of(query, write)
           .map(written -> FeedBatches.ifPossible(query, written, session))
           .orElse(query);
