@@ -15,9 +15,11 @@ ROWS = 200_000
 
 
 @pytest.fixture
-def connect(spark):
+def connect(spark, monkeypatch):
     if pyspark.__version__.startswith("3."):
         pytest.skip("PySpark 3.5 comes without the server")
+    # PySpark sets this with its first remote session, and later tests' jobs must not inherit it.
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     spark.settings |= {

@@ -17,9 +17,19 @@ lake.on_stock(insert)
 assert "SeracSort" in lake.explain(insert)
 
 processes = executors(spark)
+not_yet_writing = set(processes)
+
+
+def last_to_write():
+    """Until it writes, a task may fetch a broadcast from the other executor, and wait for that."""
+    writer = one_that_writes(not_yet_writing)
+    not_yet_writing.discard(writer)
+    return None if not_yet_writing else writer
+
+
 try:
     statement = insert.format(t=lake.serac)
-    interrupt(spark, statement, lambda: one_that_writes(processes), psutil.Process.suspend)
+    interrupt(spark, statement, last_to_write, psutil.Process.suspend)
 finally:
     for process in processes:
         process.resume()
