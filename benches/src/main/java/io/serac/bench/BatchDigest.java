@@ -18,9 +18,12 @@ import org.apache.spark.unsafe.types.UTF8String;
 final class BatchDigest {
   private byte[] scratch = new byte[64];
 
-  long of(ColumnarBatch batch) {
+  /**
+   * Iceberg's batches may have more than the query's {@code columns}, such as each row's position.
+   */
+  long of(ColumnarBatch batch, int columns) {
     long sum = 0;
-    for (int column = 0; column < batch.numCols(); column++) {
+    for (int column = 0; column < columns; column++) {
       sum += of(batch.column(column), batch.numRows());
     }
     return sum;

@@ -49,7 +49,7 @@ final class PlannedScan {
         scan.readerFactory().createColumnarReader(partition)) {
       long sum = 0;
       while (reader.next()) {
-        sum += digest.of(reader.get());
+        sum += digest.of(reader.get(), scan.schema().size());
       }
       CustomTaskMetric[] metrics = reader.currentMetricsValues();
       engine.requireRan(
