@@ -64,6 +64,9 @@ class MaintainDeltaTest {
         .startsWith("serac.maintain");
     assertThatThrownBy(() -> Maintained.call(table.name(), "where => 'id = 1'"))
         .hasMessageContaining("only partition columns");
+    // The log has a column of this name, and the table has none.
+    assertThatThrownBy(() -> Maintained.call(table.name(), "where => 'size > 0'"))
+        .hasMessageContaining("only partition columns");
   }
 
   @Test

@@ -37,8 +37,12 @@ public final class PlanFallback {
       refusal = UnsupportedException.changedBuild("Spark, Iceberg or Delta", e.toString());
     }
     settings.allowFallback(work.get(), refusal);
-    LOG.info("{} stays on stock: {}", work.get(), refusal.reason());
+    log(work.get(), refusal.reason());
     return stockPlan.apply(refusal.reason());
+  }
+
+  public static void log(String work, String reason) {
+    LOG.info("{} stays on stock: {}", work, reason);
   }
 
   /** How {@code EXPLAIN} shows the reason. */

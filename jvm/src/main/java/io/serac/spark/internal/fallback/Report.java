@@ -46,7 +46,7 @@ public final class Report extends AccumulatorV2<Report.Entry, Map<Report.Entry, 
     }
 
     public Entry inStream() {
-      return new Entry(table, operation + " in a stream", reason);
+      return new Entry(table, Report.inStream(operation), reason);
     }
 
     /** The setting or table property that the reason names, if any. */
@@ -68,6 +68,11 @@ public final class Report extends AccumulatorV2<Report.Entry, Map<Report.Entry, 
           application.register(report);
           return report;
         });
+  }
+
+  /** What the report calls an operation that a stream ran. */
+  public static String inStream(String operation) {
+    return operation + " in a stream";
   }
 
   /** A report of its own, for work that has been counted already or cannot fall back. */

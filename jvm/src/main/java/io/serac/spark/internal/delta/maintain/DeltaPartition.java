@@ -7,7 +7,6 @@ import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.first;
 import static org.apache.spark.sql.functions.get_json_object;
 import static org.apache.spark.sql.functions.lit;
-import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.when;
 
@@ -18,7 +17,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -47,8 +45,6 @@ record DeltaPartition(
     long markedRows,
     long deletedRows) {
 
-  private static final String FILE = "__serac_file";
-
   /** Sums up the files in the log, for each partition that {@code where} selects. */
   static List<DeltaPartition> listOf(Snapshot snapshot, long smallSize, @Nullable String where) {
     StructField[] keys = snapshot.metadata().partitionSchema().fields();
@@ -57,15 +53,13 @@ record DeltaPartition(
     // A writer must record the row count of a file that has a vector.
     Column rows = get_json_object(col("stats"), "$.numRecords").cast("long");
     Dataset<Row> partitions =
-        selected(snapshot.allFiles().toDF(), keys, where)
-            .groupBy(
-                IntStream.range(0, keys.length)
-                    .mapToObj(index -> valueOf(keys[index]).as("key" + index))
-                    .toArray(Column[]::new))
+        snapshot
+            .allFiles()
+            .groupBy(Arrays.stream(keys).map(DeltaPartition::valueOf).toArray(Column[]::new))
             .agg(
                 first(array(Arrays.stream(keys).map(DeltaPartition::textOf).toArray(Column[]::new)))
                     .cast("array<string>")
-                    .as("texts"),
+                    .as("serac texts"),
                 array(
                         count(lit(1)),
                         total(lit(true), col("size")),
@@ -75,20 +69,13 @@ record DeltaPartition(
                         total(isMarked, col("size")),
                         total(isMarked, rows),
                         total(isMarked, col("deletionVector.cardinality")))
-                    .as("totals"));
-    return partitions.collectAsList().stream().map(row -> of(row, keys)).toList();
+                    .as("serac totals"));
+    return selected(partitions, where).collectAsList().stream().map(row -> of(row, keys)).toList();
   }
 
-  /** The condition is resolved against the partition columns alone, which may have any names. */
-  private static Dataset<Row> selected(
-      Dataset<Row> files, StructField[] keys, @Nullable String where) {
-    if (where == null) {
-      return files;
-    }
-    Column[] values =
-        Arrays.stream(keys).map(key -> valueOf(key).as(key.name())).toArray(Column[]::new);
+  private static Dataset<Row> selected(Dataset<Row> partitions, @Nullable String where) {
     try {
-      files.select(values).where(where);
+      return where == null ? partitions : partitions.where(where);
     } catch (Exception e) {
       throw new IllegalArgumentException(
           "Cannot use the argument where => '%s', which for Delta may name only partition columns: %s"
@@ -97,8 +84,6 @@ record DeltaPartition(
                   e instanceof AnalysisException known ? known.getSimpleMessage() : e.getMessage()),
           e);
     }
-    Column[] withFile = ArrayUtils.add(values, struct(col("*")).as(FILE));
-    return files.select(withFile).where(where).select(FILE + ".*");
   }
 
   /** The value as the log has it. */
@@ -108,7 +93,7 @@ record DeltaPartition(
   }
 
   private static Column valueOf(StructField key) {
-    return textOf(key).cast(key.dataType());
+    return textOf(key).cast(key.dataType()).as(key.name());
   }
 
   /**

@@ -63,12 +63,13 @@ final class NativeTransaction extends LineTransaction {
     SparkSession session = request.rows().sparkSession();
     Settings settings = Settings.of(session).forOptionalPaths();
     String table = deltaLog().dataPath().toString();
+    String operation = "write data files";
     Optional<DataWrite> write =
         Report.of(session)
             .attempt(
                 settings,
                 table,
-                request.isStream() ? "write data files in a stream" : "write data files",
+                request.isStream() ? Report.inStream(operation) : operation,
                 () -> plan(request, settings));
     wroteNatively |= write.isPresent();
     return write.map(DataWrite::run);

@@ -88,15 +88,16 @@ final class IcebergCompaction {
 
   /** A delete file that applies to several data files is taken to be spread evenly over them. */
   private boolean isWorn(FileScanTask task) {
+    List<DeleteFile> applying = deletesOf(task);
     double deletedShare =
-        deletesOf(task).stream()
+        applying.stream()
             .mapToDouble(
                 deletes ->
                     (double) deletes.recordCount()
                         / Math.max(1, rowsInScope.getOrDefault(ListedFiles.placeOf(deletes), 0L)))
             .sum();
     return deletedShare >= Thresholds.MANY_DELETED
-        || deletesOf(task).size() >= Thresholds.MANY_DELETE_FILES;
+        || applying.size() >= Thresholds.MANY_DELETE_FILES;
   }
 
   /**

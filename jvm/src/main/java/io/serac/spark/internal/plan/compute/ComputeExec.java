@@ -86,15 +86,15 @@ public final class ComputeExec extends ScalaBridges.Physical {
             .isPresent();
   }
 
-  /** The lines of the report for the work above a scan of {@code table}. */
+  /** The entries of the report for the work above a scan of {@code table}. */
   public List<Report.Entry> reportEntries(String table) {
     String operation = "work above a scan";
-    List<Report.Entry> lines = new ArrayList<>();
+    List<Report.Entry> entries = new ArrayList<>();
     if (work.computes() || work.shape().limit() > 0) {
-      lines.add(new Report.Entry(table, operation, null));
+      entries.add(new Report.Entry(table, operation, null));
     }
-    context.leftToSpark.forEach(reason -> lines.add(new Report.Entry(table, operation, reason)));
-    return lines;
+    context.leftToSpark.forEach(reason -> entries.add(new Report.Entry(table, operation, reason)));
+    return entries;
   }
 
   /** Whether the node's rows are the buffers of a partial aggregate. */

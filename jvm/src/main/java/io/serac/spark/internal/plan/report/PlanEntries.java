@@ -81,7 +81,9 @@ final class PlanEntries {
       addIfOff(Setting.READ, scan.table().name(), "read");
     } else if (node instanceof FileSourceScanExec scan && DeltaScanRule.readsDelta(scan)) {
       addIfOff(
-          Setting.READ, FileScan.locationOf(scan), isStreamed(scan) ? "read in a stream" : "read");
+          Setting.READ,
+          FileScan.locationOf(scan),
+          isStreamed(scan) ? Report.inStream("read") : "read");
     } else if (Plans.membersOfType(node, Write.class).anyMatch(Plans::isFromIceberg)) {
       Scala.toJava(node.logicalLink().toList()).stream()
           .map(write -> WriteStrategy.entryOf(write, null))

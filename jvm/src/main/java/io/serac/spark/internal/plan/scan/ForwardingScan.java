@@ -23,18 +23,18 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class ForwardingScan implements SupportsRuntimeV2Filtering, Reported {
   private final Scan stock;
-  private final Report.Entry line;
+  private final Report.Entry entry;
 
   /** {@code reason} says why the scan stays on stock, and is null if it does not. */
   ForwardingScan(Scan stock, String table, @Nullable String reason) {
     this.stock = stock;
-    this.line =
+    this.entry =
         new Report.Entry(table, stock instanceof ChangeScan ? "read changes" : "read", reason);
   }
 
   @Override
   public List<Report.Entry> reportEntries() {
-    return List.of(line);
+    return List.of(entry);
   }
 
   @Override

@@ -86,7 +86,11 @@ public final class WriteStrategy extends SparkStrategy {
         () ->
             IcebergWrite.of(stock, session, settings, leftToSpark, targetNames(plan))
                 .map(write -> accelerate(plan, stock, write, leftToSpark))
-                .orElseGet(() -> leaveToStock(plan, stock, leftToSpark.reasons())),
+                .orElseGet(
+                    () -> {
+                      PlanFallback.log(work.get(), leftToSpark.reasons());
+                      return leaveToStock(plan, stock, leftToSpark.reasons());
+                    }),
         reason -> leaveToStock(plan, stock, reason));
   }
 
