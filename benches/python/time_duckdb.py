@@ -1,6 +1,7 @@
 """Prints the median seconds of a query of an Iceberg table in DuckDB, on two threads."""
 
 import argparse
+import signal
 import statistics
 import timeit
 from importlib.resources import files
@@ -8,6 +9,8 @@ from importlib.resources import files
 import duckdb
 
 RUNS = 5
+# A longer run ends the process, since DuckDB takes minutes and many gigabytes on equality deletes.
+MAX_RUN_SECONDS = 60
 
 
 def main() -> None:
@@ -25,6 +28,7 @@ def main() -> None:
 
         # Like Spark's noop sink, this makes every row and keeps none.
         def run() -> None:
+            signal.alarm(MAX_RUN_SECONDS)
             database.execute(f"EXPLAIN ANALYZE {arguments.query}")
 
         run()
